@@ -1,0 +1,17 @@
+/* Ensue: the rules of a game. What changed, what ensues from it, and in which order. */
+#ifndef ENSUE_H
+#define ENSUE_H
+
+#include "ensue/actions.h"
+#include "ensue/base.h"
+#include "ensue/changes.h"
+#include "ensue/clock.h"
+#include "ensue/entities.h"
+#include "ensue/query.h"
+#include "ensue/rulebook.h"
+#include "ensue/rules.h"
+#include "ensue/types.h"
+#include "ensue/values.h"
+#include "ensue/world.h"
+
+#endif

@@ -1,0 +1,26 @@
+/* Finds the bytes in which two blocks differ, with the best instructions that the processor has. */
+#ifndef ENSUE_BASE_COMPARE_H
+#define ENSUE_BASE_COMPARE_H
+
+#include "base/compiler.h"
+#include "ensue/world.h"
+
+enum { LINE = 64 };
+
+typedef struct Difference {
+    uint64_t bytes; /* a bit for each byte of the line that differs */
+    size_t line;
+} Difference;
+
+/* Compares `lines` lines, with no need for alignment. Lists those that differ in `out`, which has room for them all,
+ * and returns how many there are. */
+typedef size_t Kernel(const char *a, const char *b, size_t lines, Difference *out);
+
+/* The kernel, or NULL if it cannot run here. It asks the processor, which is slow, so keep the answer. */
+Kernel *ens_find_kernel(ens_kernel kernel);
+
+/* Sets bit `first` + u of `mask` if the u-th `unit` of bytes differs. The last unit may be short. */
+void ens_mark_differences(Kernel *kernel, const char *a, const char *b, size_t size, uint32_t unit, uint64_t *mask,
+                          uint32_t first);
+
+#endif

@@ -1,0 +1,79 @@
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *ens_status_name(ens_status status) {
+#define NAME(status) [status] = #status
+    static const char names[][28] = {
+        NAME(ENS_OK),
+        NAME(ENS_REFUSED),
+        NAME(ENS_CANCELLED),
+        NAME(ENS_HALTED),
+        NAME(ENS_ENDED),
+        NAME(ENS_ERROR_REJECTED),
+        NAME(ENS_ERROR_RULE),
+        NAME(ENS_ERROR_STALE),
+        NAME(ENS_ERROR_MISSING),
+        NAME(ENS_ERROR_UNKNOWN_NAME),
+        NAME(ENS_ERROR_UNKNOWN_FIELD),
+        NAME(ENS_ERROR_WRONG_TYPE),
+        NAME(ENS_ERROR_DUPLICATE),
+        NAME(ENS_ERROR_READ_ONLY),
+        NAME(ENS_ERROR_FROZEN),
+        NAME(ENS_ERROR_INVALID),
+        NAME(ENS_ERROR_MISPLACED),
+        NAME(ENS_ERROR_EXPIRED_POINTER),
+        NAME(ENS_ERROR_RUNAWAY),
+        NAME(ENS_ERROR_LIMIT),
+        NAME(ENS_ERROR_MEMORY),
+    };
+#undef NAME
+    return (size_t)status < COUNT_OF(names) ? names[status] : "(not a status)";
+}
+
+/* Names can come from players and files, and messages go to terminals: this blanks the C0 and C1 controls. */
+static void blank_controls(char *text) {
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) at[0] = at[1] = '?';
+        if (*at < ' ' || *at == 0x7F) *at = '?';
+    }
+}
+
+/* Ends a message that did not fit with an ellipsis, between two UTF-8 characters. */
+static void mark_cut(char *text, size_t size) {
+    size_t end = size - sizeof "...";
+    while (end > 0 && ((unsigned char)text[end] & 0xC0) == 0x80) end--;
+    memcpy(text + end, "...", sizeof "...");
+}
+
+void ens_format_line(char *line, size_t size, const char *format, va_list arguments) {
+    if ((size_t)vsnprintf(line, size, format, arguments) >= size) mark_cut(line, size);
+    blank_controls(line);
+}
+
+ens_status ens_report_list(Reporter *reporter, ens_status status, const char *format, va_list arguments) {
+    if (reporter->failure) return status;
+    ens_error error = {.status = status};
+    size_t size = sizeof error.message, used = 0;
+    if (reporter->rule && is_error(status)) used = (size_t)snprintf(error.message, size, "rule %s: ", reporter->rule);
+    ens_format_line(error.message + used, size - used, format, arguments);
+    if (!reporter->keeps_first || reporter->last.status == ENS_OK) reporter->last = error;
+    if (!is_error(status)) return status;
+
+    if (reporter->catching) reporter->failure = status;
+    if (reporter->logger.log) {
+        reporter->logger.log(&error, reporter->logger.user);
+    } else {
+        (void)fprintf(stderr, "ensue: %s\n", error.message);
+    }
+    return status;
+}
+
+ens_status ens_report(Reporter *reporter, ens_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ens_report_list(reporter, status, format, arguments);
+    va_end(arguments);
+    return status;
+}

@@ -1,0 +1,139 @@
+/* Allocation, growable arrays and arenas. Whatever fails here has already been reported. */
+#ifndef ENSUE_BASE_MEMORY_H
+#define ENSUE_BASE_MEMORY_H
+
+#include "base/error.h"
+
+#include <string.h>
+
+typedef struct Memory {
+    ens_allocator allocator;
+    Reporter *reporter;
+} Memory;
+
+/* New bytes are zero. On failure these return NULL, and leave the block alone. */
+void *ens_allocate(const Memory *memory, size_t size);
+void *ens_resize(const Memory *memory, void *block, size_t old_size, size_t new_size);
+void ens_release(const Memory *memory, void *block, size_t size);
+
+#define Array(Item)        \
+    struct {               \
+        Item *items;       \
+        uint32_t count;    \
+        uint32_t capacity; \
+    }
+
+/* `items` is the address of the array's pointer. */
+bool ens_grow_array(const Memory *memory, void *items, uint32_t *capacity, size_t needed, size_t item_size);
+
+/* Makes room for `more` items after the last. */
+#define array_reserve(memory, array, more)                                                        \
+    (LIKELY((array)->capacity - (array)->count >= (more)) ||                                      \
+     ens_grow_array(memory, &(array)->items, &(array)->capacity, (size_t)(array)->count + (more), \
+                    sizeof *(array)->items))
+
+/* The address of a new last item, whose contents are left over, or NULL. */
+#define array_push(memory, array) (array_reserve(memory, array, 1) ? &(array)->items[(array)->count++] : NULL)
+
+#define array_bytes(array) ((size_t)(array)->capacity * sizeof *(array)->items)
+
+#define array_free(memory, array)                                                    \
+    (ens_release(memory, (array)->items, array_bytes(array)), (array)->items = NULL, \
+     (array)->count = (array)->capacity = 0)
+
+typedef Array(uint32_t) Numbers;
+
+typedef struct Chunk {
+    struct Chunk *next;
+    size_t size;   /* of the bytes that follow */
+    size_t before; /* in use in earlier chunks */
+    uint64_t bytes[];
+} Chunk;
+
+/* Hands out blocks that never move, and takes them back all at once. It keeps its chunks for the next time. */
+typedef struct Arena {
+    char *top, *end;
+    Chunk *current, *first;
+} Arena;
+
+typedef struct ArenaMark {
+    char *top;
+    Chunk *chunk;
+} ArenaMark;
+
+void *ens_arena_take_slowly(const Memory *memory, Arena *arena, size_t size);
+void ens_arena_free(const Memory *memory, Arena *arena);
+
+/* A block of whole words, with left-over contents, or NULL. The size must not be zero. */
+HOT_INLINE void *arena_take(const Memory *memory, Arena *arena, size_t size) {
+    size = round_up(size, 8);
+    if (UNLIKELY((uintptr_t)arena->end - (uintptr_t)arena->top < size))
+        return ens_arena_take_slowly(memory, arena, size);
+    char *block = arena->top;
+    arena->top += size;
+    return block;
+}
+
+/* A copy with a zero after it, and zeros to the end of its last word, or NULL. */
+void *ens_arena_copy(const Memory *memory, Arena *arena, const void *bytes, size_t size);
+
+/* A zeroed block, or NULL. */
+static inline void *arena_zeroed(const Memory *memory, Arena *arena, size_t size) {
+    return ens_arena_copy(memory, arena, NULL, size);
+}
+
+static inline ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->top, arena->current}; }
+
+static inline void arena_clear(Arena *arena) {
+    if (!arena->first) return;
+    arena->current = arena->first;
+    arena->top = (char *)arena->first->bytes;
+    arena->end = arena->top + arena->first->size;
+}
+
+static inline void arena_rewind(Arena *arena, ArenaMark mark) {
+    if (!mark.chunk) {
+        arena_clear(arena);
+        return;
+    }
+    arena->current = mark.chunk;
+    arena->top = mark.top;
+    arena->end = (char *)mark.chunk->bytes + mark.chunk->size;
+}
+
+static inline size_t arena_used(const Arena *arena) {
+    return arena->current ? arena->current->before + (size_t)(arena->top - (char *)arena->current->bytes) : 0;
+}
+
+static inline uint64_t load_word(const void *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* As memcpy, without the call for the sizes that most components have. */
+HOT_INLINE void copy_bytes(void *to, const void *from, size_t size) {
+    char *out = to;
+    const char *in = from;
+    if (size >= 8 && size <= 16) {
+        memcpy(out, in, 8);
+        memcpy(out + size - 8, in + size - 8, 8);
+    } else if (size > 16 && size <= 32) {
+        memcpy(out, in, 16);
+        memcpy(out + size - 16, in + size - 16, 16);
+    } else if (size == 4) {
+        memcpy(out, in, 4);
+    } else if (size) {
+        memcpy(out, in, size);
+    }
+}
+
+/* As memmove and memcmp, without the call for the size that most fields have. */
+HOT_INLINE void move_bytes(void *to, const void *from, size_t size) {
+    (void)(size == 4 ? memmove(to, from, 4) : memmove(to, from, size));
+}
+HOT_INLINE bool same_bytes(const void *a, const void *b, size_t size) {
+    return size == 4 ? memcmp(a, b, 4) == 0 : memcmp(a, b, size) == 0;
+}
+
+#endif

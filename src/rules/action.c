@@ -1,0 +1,265 @@
+/* Opening and closing actions and transactions, and flushing the host's writes. */
+#include "rules/engine.h"
+#include "store/query.h"
+
+/* A flush this large, and four times larger than any before, is taken for a one-off such as loading a level. */
+enum { LARGE_FLUSH = 1 << 20 };
+
+ens_status ens_refuse_non_host(ens_world *world, const char *call) {
+    return FAIL(world, ENS_ERROR_MISPLACED, "%s is for the host, and cannot be called from %s", call,
+                world->rule ? "a rule" : world->store.lock);
+}
+
+/* If the journal cannot be cut, the savepoint is a step. That only happens once the action has failed. */
+HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
+    Store *store = &world->store;
+    if (!world->savepoints.count) {
+        world->beats.count = 0;
+        world->last_action = (ens_action){0};
+        world->bytes_before = 0;
+        arena_clear(&world->payloads);
+    }
+    Savepoint *savepoint = array_push(&store->memory, &world->savepoints);
+    if (UNLIKELY(!savepoint)) return false;
+    *savepoint = (Savepoint){.journal = at_cut ? journal_mark(store) : begin_step(store),
+                             .payloads = arena_mark(&world->payloads),
+                             .beats = world->beats.count,
+                             .waiting = world->queue.waiting.count,
+                             .rule = world->rule,
+                             .nesting = world->nesting,
+                             .had_failed = failure_of(world) != ENS_OK,
+                             .had_halted = world->halted};
+    store->journal.open++;
+    store->reporter.catching++;
+    return true;
+}
+
+static Savepoint *innermost(const ens_world *world) { return &world->savepoints.items[world->savepoints.count - 1]; }
+
+static void move_readers_back(ens_world *world, uint32_t position) {
+    world->seen = MIN(world->seen, position);
+    for (uint64_t phases = world->phased; phases;) {
+        uint32_t *seen = &world->phase_seen[take_bit(&phases)];
+        *seen = MIN(*seen, position);
+    }
+}
+
+static void rewind_to(ens_world *world, const Savepoint *savepoint) {
+    Store *store = &world->store;
+    ens_journal_rewind(store, savepoint->journal);
+    move_readers_back(world, savepoint->journal.records);
+    arena_rewind(&world->payloads, savepoint->payloads);
+    world->beats.count = savepoint->beats;
+    world->halted = savepoint->had_halted;
+    if (!savepoint->rule) {
+        clear_queue(&world->queue);
+        store->journal.dirty &= savepoint->journal.is_step;
+    }
+    for (uint32_t i = savepoint->waiting; i < world->queue.waiting.count; i++)
+        world->queue.waiting.items[i].event = NULL;
+}
+
+/* Returns the failure. It ends with a host's savepoint, but a rule's passes it on to the action. */
+HOT_INLINE ens_status pop_savepoint(ens_world *world, bool keep) {
+    Store *store = &world->store;
+    const Savepoint *savepoint = innermost(world);
+    ens_status failure = failure_of(world);
+    if (UNLIKELY(failure || !keep)) rewind_to(world, savepoint);
+    if (UNLIKELY(savepoint->journal.is_step)) ens_end_step(store, savepoint->journal, true);
+    if (UNLIKELY(failure) && !savepoint->rule && !savepoint->had_failed) store->reporter.failure = ENS_OK;
+    store->journal.open--;
+    store->reporter.catching--;
+    world->savepoints.count--;
+    return failure;
+}
+
+static void trim(ens_world *world) {
+    const Memory *memory = &world->store.memory;
+    ens_store_trim(&world->store);
+    array_free(memory, &world->queue.waiting);
+    array_free(memory, &world->notices);
+    array_free(memory, &world->attached_notices);
+    array_free(memory, &world->writes);
+    array_free(memory, &world->batch);
+    if (world->beats.count) return;
+    array_free(memory, &world->beats);
+    ens_arena_free(memory, &world->payloads);
+}
+
+void ens_free_action_buffers(ens_world *world) {
+    world->beats.count = 0;
+    trim(world);
+}
+
+static NEVER_INLINE void announce(ens_world *world) {
+    world->store.lock = "on_commit";
+    world->settings.on_commit(world, &world->last_action);
+    world->store.lock = NULL;
+}
+
+/* What follows the outermost savepoint. The journal is cut, and every reader has read it. */
+HOT_INLINE void end_action(ens_world *world, ens_status failure) {
+    Store *store = &world->store;
+    ens_journal_clear(store);
+    move_readers_back(world, 0);
+    if (UNLIKELY(store->open_cursors)) ens_reclaim_cursors(store);
+    if (UNLIKELY(failure == ENS_ERROR_RUNAWAY)) trim(world);
+    world->last_action = (ens_action){world->clock->tick, world->beats.items, world->beats.count};
+    if (world->settings.on_commit && world->beats.count) announce(world);
+}
+
+HOT_INLINE void start_resolving(ens_world *world) {
+    world->beat = -1;
+    world->chain = 0;
+}
+
+HOT_INLINE void stop_resolving(ens_world *world) {
+    world->store.journal.dirty = false;
+    if (LIKELY(!world->naming)) return;
+    world->naming = false;
+    world->watchful--;
+    world->suspect_count = 0;
+}
+
+static void collect(ens_world *world) {
+    if (world->store.pool.entries.count && !world->savepoints.count && !world->store.journal.records.count)
+        ens_collect_unheld(world);
+}
+
+bool ens_open_action(ens_world *world) {
+    start_resolving(world);
+    return push_savepoint(world, true);
+}
+
+ens_status ens_close_action(ens_world *world, bool keep) {
+    if (LIKELY(keep)) drain(world);
+    stop_resolving(world);
+    ens_status failure = pop_savepoint(world, keep);
+    if (world->savepoints.count) return failure;
+    end_action(world, failure);
+    collect(world);
+    return failure;
+}
+
+static void trim_after_spike(ens_world *world, size_t bytes) {
+    if (bytes >= LARGE_FLUSH && bytes / 4 > world->largest_flush) trim(world);
+    world->largest_flush = MAX(world->largest_flush, bytes);
+}
+
+/* The host's writes stand whatever their reactions do, and so must the checks' amendments and the timers that follow
+ * from the writes. So the action's savepoint moves past those once they are done. */
+static ens_status flush_outside_action(ens_world *world, ens_status status) {
+    Store *store = &world->store;
+    size_t written = journal_bytes(store);
+    ens_open_action(world);
+    world->bytes_before = written;
+    ens_status rejected = begin_beat(world, ENS_BEAT_WRITES, -1, NULL) ? ens_admit_changes(world, true) : ENS_OK;
+    if (UNLIKELY(failure_of(world))) {
+        /* Memory ran out. The writes stay in the journal, for the next flush to try again. */
+        ens_status failure = pop_savepoint(world, false);
+        stop_resolving(world);
+        world->seen = 0;
+        store->journal.dirty = true;
+        return failure;
+    }
+    world->beats.items[0].first_write_ = 0;
+    ens_journal_cut(store);
+    innermost(world)->journal = journal_mark(store);
+    innermost(world)->beats = 1;
+
+    run_round(world);
+    ens_finish_beat(world);
+    drain(world);
+    stop_resolving(world);
+    ens_status failure = pop_savepoint(world, true);
+    end_action(world, failure);
+    trim_after_spike(world, written);
+    return failure ? failure : rejected ? rejected : status;
+}
+
+ens_status ens_flush_slowly(ens_world *world) {
+    Store *store = &world->store;
+    if (failure_of(world)) return failure_of(world);
+    ens_status status = journal_gather(store);
+    if (status == ENS_ERROR_MEMORY || failure_of(world) || !store->journal.dirty) return status;
+    if (!world->savepoints.count) return flush_outside_action(world, status);
+
+    start_resolving(world);
+    if (begin_beat(world, ENS_BEAT_WRITES, -1, NULL)) {
+        world->beats.items[world->beat].first_write_ = world->seen;
+        ens_finish_beat(world);
+        drain(world);
+    }
+    stop_resolving(world);
+    return failure_of(world);
+}
+
+ens_status ens_flush(ens_world *world) {
+    if (!is_host(world)) return ens_refuse_non_host(world, __func__);
+    ens_status status = flush_writes(world);
+    collect(world);
+    return status;
+}
+
+ens_status ens_begin(ens_world *world) {
+    Store *store = &world->store;
+    if (store->lock) return ens_refuse_write(store, __func__);
+    ens_status status = world->rule ? failure_of(world) : flush_writes(world);
+    if (world->rule && !status) status = journal_gather(store);
+    if (world->rule && !status) ens_journal_cut(store);
+
+    if (world->unopened || !push_savepoint(world, status == ENS_OK)) {
+        world->unopened++;
+        return failure_of(world);
+    }
+    world->rule_savepoints += world->rule != NULL;
+    if (status && !failure_of(world)) store->reporter.failure = status;
+    return status;
+}
+
+static ens_status end_transaction(ens_world *world, const char *call, bool keep) {
+    Store *store = &world->store;
+    if (store->lock) return ens_refuse_write(store, call);
+    if (world->unopened) return world->unopened--, failure_of(world);
+    if (!world->savepoints.count || innermost(world)->rule != world->rule ||
+        innermost(world)->nesting != world->nesting) {
+        return FAIL(world, ENS_ERROR_MISPLACED, "%s has no ens_begin to match", call);
+    }
+    if (world->rule) {
+        world->rule_savepoints--;
+        return pop_savepoint(world, keep);
+    }
+    if (keep) flush_writes(world);
+    size_t bytes = journal_bytes(store);
+    bool left_pending = innermost(world)->journal.is_step;
+    ens_status failure = pop_savepoint(world, keep);
+
+    /* A transaction that was doomed from its start may have left earlier writes to be flushed. */
+    if (!world->savepoints.count && !left_pending) {
+        end_action(world, failure);
+        collect(world);
+        trim_after_spike(world, bytes);
+    }
+    return keep ? failure : ENS_OK;
+}
+
+ens_status ens_commit(ens_world *world) { return end_transaction(world, __func__, true); }
+ens_status ens_abort(ens_world *world) { return end_transaction(world, __func__, false); }
+
+void ens_close_rule_savepoints(ens_world *world) {
+    if (world->rule_savepoints) {
+        FAIL(world, ENS_ERROR_MISPLACED, "rule %s returned with a transaction open", innermost(world)->rule->name);
+    }
+    for (; world->rule_savepoints; world->rule_savepoints--) pop_savepoint(world, false);
+    world->unopened = 0;
+}
+
+void ens_fail(const ens_world *world, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ens_report_list(&store_of(world)->reporter, ENS_ERROR_RULE, format, arguments);
+    va_end(arguments);
+}
+
+bool ens_ended(const ens_world *world) { return world->clock->ended; }
+ens_action ens_last_action(const ens_world *world) { return world->last_action; }

@@ -1,0 +1,73 @@
+/* An action's beats, and the limits that stop a runaway one. */
+#include "rules/engine.h"
+
+#include <stdio.h>
+
+void ens_note_suspect(ens_world *world, const char *rule) {
+    for (uint32_t i = 0; i < world->suspect_count; i++) {
+        if (world->suspects[i] == rule) return;
+    }
+    if (rule && world->suspect_count < MAX_SUSPECTS) world->suspects[world->suspect_count++] = rule;
+}
+
+static void stop_runaway(ens_world *world, const char *what, size_t limit, const char *setting) {
+    char names[sizeof world->store.reporter.last.message] = "";
+    size_t used = 0;
+    for (uint32_t i = 0; i < world->suspect_count && used < sizeof names; i++) {
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s",
+                                 i ? ", " : "; the rules at work: ", world->suspects[i]);
+    }
+    world->suspect_count = 0;
+    FAIL(world, ENS_ERROR_RUNAWAY, "the action passed %zu %s (%s)%s", limit, what, setting, names);
+}
+
+/* Noting every rule would slow every action. So it starts just short of a limit, when a loop is still going round. */
+void ens_near_limit(ens_world *world, size_t bytes) {
+    const ens_world_desc *settings = &world->settings;
+    world->watchful += !world->naming;
+    world->naming = true;
+    if (world->chain <= settings->max_chain && bytes <= settings->max_action_bytes) return;
+    if (!world->suspect_count && world->last_rule) ens_note_suspect(world, world->last_rule->name);
+    if (world->chain > settings->max_chain) {
+        stop_runaway(world, "links in a chain of causes", settings->max_chain, "max_chain");
+    } else {
+        stop_runaway(world, "bytes", settings->max_action_bytes, "max_action_bytes");
+    }
+}
+
+void ens_too_nested(ens_world *world) {
+    world->suspect_count = 0;
+    ens_note_suspect(world, world->rule ? world->rule->name : NULL);
+    for (const Frame *frame = world->frame; frame && frame->outer_rule; frame = frame->outer) {
+        ens_note_suspect(world, frame->outer_rule->name);
+    }
+    stop_runaway(world, "levels of nested rules", world->settings.max_nesting, "max_nesting");
+}
+
+int32_t ens_beat_at_write(const ens_world *world, uint32_t position) {
+    uint32_t low = 0, high = world->beats.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (world->beats.items[middle].first_write_ <= position) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return (int32_t)low - 1;
+}
+
+static void visit_payloads(ens_world *world, void (*visit)(Pool *, uint64_t)) {
+    for (uint32_t i = 0; i < world->beats.count; i++) {
+        const ens_beat *beat = &world->beats.items[i];
+        if (beat->payload)
+            ens_visit_values(type_by_key(world->store.book, beat->event.key), beat->payload, &world->store.pool, visit);
+    }
+}
+
+void ens_collect_unheld(ens_world *world) {
+    if (!ens_count_holders(&world->store) || !world->store.pool.unheld.count) return;
+    visit_payloads(world, ens_pool_hold);
+    ens_pool_collect(&world->store.pool);
+    visit_payloads(world, ens_pool_drop);
+}

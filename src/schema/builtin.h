@@ -1,0 +1,58 @@
+/* The state that the library keeps for itself. It is all components, so the journal covers it with no special case. */
+#ifndef ENSUE_SCHEMA_BUILTIN_H
+#define ENSUE_SCHEMA_BUILTIN_H
+
+#include "ensue/entities.h"
+
+/* Each space has slots and handles of its own, so timers and attachments leave no gaps between entities. Slot 0 is the
+ * world among entities, and unused elsewhere. An event's column holds the payloads of timers. */
+typedef enum SpaceId { ENTITIES, TIMERS, ATTACHMENTS, SPACE_COUNT } SpaceId;
+
+/* Type numbers, which are also column numbers. The first three say which slots of each space are in use. */
+enum {
+    ENTITY_COLUMN,
+    TIMER_COLUMN,
+    ATTACHMENT_COLUMN,
+    CHILD_COLUMN,
+    CHILDREN_COLUMN,
+    OWNED_TIMERS_COLUMN,
+    ATTACHED_COLUMN,
+    HELD_COLUMN,
+    CLOCK_COLUMN,
+    SEED_COLUMN,
+    BUILTIN_COUNT
+};
+
+/* An entity has one of these for each ring of which it owns one or more members. */
+typedef struct RingHead {
+    uint32_t first, count;
+} RingHead;
+
+/* Slots. Both are 0 outside a ring. */
+typedef struct RingLinks {
+    uint32_t next, previous;
+} RingLinks;
+
+typedef struct Timer {
+    int64_t due, period;
+    uint64_t order; /* among the timers due together */
+    uint32_t owner;
+    uint16_t event; /* its column, or 0 for an ens_every */
+    uint16_t rule;  /* the ens_every */
+    RingLinks of_owner;
+} Timer;
+
+typedef struct Attachment {
+    uint64_t order;
+    uint32_t bundle;
+    uint32_t subject, holder;
+    RingLinks of_subject, of_holder; /* it joins the holder's ring only if that is another entity */
+} Attachment;
+
+typedef struct Clock {
+    int64_t tick;
+    uint64_t timers_ordered, attachments_ordered;
+    bool ended;
+} Clock;
+
+#endif

@@ -1,0 +1,134 @@
+#include "schema/fields.h"
+
+const char *ens_kind_name(unsigned kind) {
+    static const char names[][12] = {"characters", "bool",   "int8",       "int16", "int32",  "int64", "uint8",
+                                     "uint16",     "uint32", "uint64",     "float", "double", "enum",  "entity",
+                                     "prefab",     "timer",  "attachment", "text",  "list"};
+    return names[kind];
+}
+
+static uint64_t raw_bits(uint32_t size, const void *element) {
+    uint8_t byte;
+    uint16_t half;
+    uint32_t word;
+    switch (size) {
+    case 1: memcpy(&byte, element, size); return byte;
+    case 2: memcpy(&half, element, size); return half;
+    case 4: memcpy(&word, element, size); return word;
+    default: return load_word(element);
+    }
+}
+
+/* This tests bits and not values, so it holds under -ffast-math. */
+uint64_t ens_element_bits(ens_field_kind kind, const void *element) {
+    uint64_t bits = raw_bits(kind_size(kind), element);
+    if (kind == ENS_FIELD_FLOAT && (bits & INT32_MAX) > 0x7F800000) return 0x7FC00000;
+    if (kind == ENS_FIELD_DOUBLE && (bits & INT64_MAX) > UINT64_C(0x7FF) << 52) return UINT64_C(0xFFF) << 51;
+    return bits;
+}
+
+void ens_canonicalise(ens_field_kind kind, void *element) {
+    uint64_t bits = ens_element_bits(kind, element);
+    if (kind == ENS_FIELD_FLOAT) memcpy(element, &(uint32_t){(uint32_t)bits}, sizeof(float));
+    if (kind == ENS_FIELD_DOUBLE) memcpy(element, &bits, sizeof(double));
+}
+
+static bool is_signed(ens_field_kind kind) {
+    return (kind >= ENS_FIELD_INT8 && kind <= ENS_FIELD_INT64) || kind == ENS_FIELD_ENUM;
+}
+
+static uint64_t sign_bit(ens_field_kind kind) { return UINT64_C(1) << (kind_size(kind) * 8 - 1); }
+
+double ens_number_value(ens_field_kind kind, const void *element) {
+    float single;
+    double wide;
+    if (kind == ENS_FIELD_FLOAT) return memcpy(&single, element, sizeof single), (double)single;
+    if (kind == ENS_FIELD_DOUBLE) return memcpy(&wide, element, sizeof wide), wide;
+    uint64_t bits = raw_bits(kind_size(kind), element);
+    return is_signed(kind) ? (double)(int64_t)((bits ^ sign_bit(kind)) - sign_bit(kind)) : (double)bits;
+}
+
+uint64_t ens_number_rank(ens_field_kind kind, const void *element) {
+    uint64_t bits = ens_element_bits(kind, element), sign = sign_bit(kind);
+    if (kind != ENS_FIELD_FLOAT && kind != ENS_FIELD_DOUBLE) return is_signed(kind) ? bits ^ sign : bits;
+    return bits & sign ? sign - (bits ^ sign) : sign + bits;
+}
+
+uint32_t ens_first_difference(const ens_field_desc *field, const char *a, const char *b, uint32_t start) {
+    enum { STRIDE = 64 };
+    size_t size = kind_size(field->kind);
+    uint32_t at = start, end = element_count(field);
+    while (at < end) {
+        uint32_t stop = MIN(at + STRIDE, end);
+        size_t offset = field->offset + at * size;
+        if (stop - at > 1 && memcmp(a + offset, b + offset, (stop - at) * size) == 0) at = stop;
+        for (; at < stop; at++) {
+            if (element_differs(field, a, b, at)) return at;
+        }
+    }
+    return end;
+}
+
+const ens_field_desc *ens_differing_field(const Type *type, uint64_t fields, const void *a, const void *b) {
+    while (fields) {
+        const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
+        if (ens_first_difference(field, a, b, 0) < element_count(field)) return field;
+    }
+    return NULL;
+}
+
+static bool ends_name(char c) {
+    return c == 0 || c == ',' || c == ' ' || c == '\n' || c == '=' || c == '[' || c == '.';
+}
+
+static uint32_t find_field(const Type *type, const char *name, size_t length) {
+    for (uint32_t i = 0; i < type->desc.field_count; i++) {
+        const char *candidate = type->desc.fields[i].name;
+        size_t same = 0;
+        while (same < length && candidate[same] == name[same]) same++;
+        if (same == length && !candidate[length]) return i;
+    }
+    return NOWHERE;
+}
+
+ens_status ens_parse_fields(Reporter *reporter, const Type *type, const char *names, uint64_t *fields) {
+    const char *at = shown(names);
+    *fields = 0;
+    do {
+        while (*at == ' ') at++;
+        bool is_setting = *at == '.';
+        if (is_setting) at += at[1] == ' ' ? 2 : 1;
+        const char *name = at;
+        while (!ends_name(*at)) at++;
+        uint32_t position = find_field(type, name, (size_t)(at - name));
+        while (*at == ' ' || (is_setting && *at && *at != '\n')) at++;
+        if (position == NOWHERE || (*at && *at != ',' && *at != '\n')) {
+            return ens_report(reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field \"%.*s\"", type->desc.name,
+                              (int)strcspn(name, ",\n="), name);
+        }
+        *fields |= bit_of(position);
+    } while (*at && *++at);
+    return ENS_OK;
+}
+
+const ens_field_desc *ens_parse_field(Reporter *reporter, const Type *type, const char *name) {
+    uint32_t position = name ? find_field(type, name, strlen(name)) : NOWHERE;
+    if (position != NOWHERE) return &type->desc.fields[position];
+    ens_report(reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field \"%s\"", type->desc.name, shown(name));
+    return NULL;
+}
+
+void ens_copy_fields(const Type *type, uint64_t fields, void *to, const void *from) {
+    while (fields) {
+        const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
+        copy_bytes((char *)to + field->offset, (const char *)from + field->offset, field_size(field));
+    }
+}
+
+void ens_visit_values(const Type *type, const void *value, Pool *pool, void (*visit)(Pool *, uint64_t)) {
+    for (uint64_t fields = type->values; fields;) {
+        const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
+        const char *ids = (const char *)value + field->offset;
+        for (size_t i = 0; i < element_count(field); i++) visit(pool, load_word(ids + i * sizeof(uint64_t)));
+    }
+}

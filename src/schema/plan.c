@@ -1,0 +1,133 @@
+/* Sorts the rules into the lists that dispatch walks, so that play pays only for the rules that apply. */
+#include "base/sort.h"
+#include "schema/schema.h"
+
+typedef struct Planner {
+    ens_rulebook *book;
+    Plan *plans; /* by type number */
+    bool failed;
+} Planner;
+
+static void *take(Planner *planner, size_t size) {
+    void *block = planner->failed ? NULL : ens_keep(planner->book, NULL, size);
+    planner->failed = !block;
+    return block;
+}
+
+/* A list doubles whenever its count reaches a power of two. */
+static void append(Planner *planner, RuleList *list, const Rule *rule) {
+    if ((list->count & (list->count - 1)) == 0) {
+        const Rule **items = take(planner, MAX(list->count * 2, 1) * sizeof(Rule *));
+        if (!items) return;
+        for (uint32_t i = 0; i < list->count; i++) items[i] = list->items[i];
+        list->items = items;
+    }
+    list->items[list->count++] = rule;
+}
+
+static void add_to_stage(Planner *planner, const Type *type, const Rule *rule) {
+    Plan *plan = &planner->plans[type->number];
+    size_t stage_count = is_event(type) ? ENS_STEP_AFTER : WATCH_READER + planner->book->phases.count + 1;
+    if (!plan->stages) plan->stages = take(planner, stage_count * sizeof(Stage));
+    if (!plan->stages) return;
+    Stage *stage = &plan->stages[is_event(type) ? rule->step - ENS_STEP_GUARD : rule->reader];
+    plan->is_read = !is_event(type);
+    if (is_event(type)) plan->steps |= (uint8_t)(1U << rule->step);
+    stage->shows_values |= rule->step == ENS_STEP_WATCH && rule->type && type->desc.size;
+    if (!rule->bundle) {
+        append(planner, &stage->unattached, rule);
+        return;
+    }
+    stage->has_attached = true;
+    if (is_event(type) && rule->role == NOWHERE) append(planner, &stage->bystanders, rule);
+    for (uint32_t i = 0; i < type->desc.field_count; i++) {
+        if (type->desc.fields[i].offset == rule->role) stage->roles |= bit_of(i);
+    }
+}
+
+static bool repeats_earlier_term(const Aspect *aspect, uint8_t position) {
+    for (uint8_t i = 0; i < position; i++) {
+        if (aspect->columns[i] == aspect->columns[position]) return true;
+    }
+    return false;
+}
+
+static void plan_reader(Planner *planner, const Rule *rule) {
+    planner->book->has_ordered_notices |= rule->order.field != NULL;
+    if (rule->type) add_to_stage(planner, rule->type, rule);
+    if (!rule->has_aspect || !(rule->on & (ENS_REMOVED | ENS_ENTERED | ENS_LEFT))) return;
+
+    /* To know what an entity matched before, the rules must see every term's arrivals and removals. */
+    for (uint8_t i = 0; i < rule->aspect.end; i++) {
+        const Type *term = planner->book->types.items[rule->aspect.columns[i]];
+        planner->plans[term->number].is_read = true;
+        if (!rule->type && !repeats_earlier_term(&rule->aspect, i)) add_to_stage(planner, term, rule);
+    }
+}
+
+static void plan_rule(Planner *planner, const Rule *rule) {
+    ens_rulebook *book = planner->book;
+    switch ((ens_step)rule->step) {
+    case ENS_STEP_CHECK:
+        book->has_checks = true;
+        plan_reader(planner, rule);
+        break;
+    case ENS_STEP_WATCH:
+        book->watcher_phases |= bit_of(rule->phase);
+        plan_reader(planner, rule);
+        break;
+    case ENS_STEP_EVERY:
+        book->has_everies |= rule->has_aspect;
+        plan_reader(planner, rule);
+        if (!rule->has_aspect) append(planner, &book->world_everies, rule);
+        break;
+    case ENS_STEP_ENDING:
+        book->ending_phases |= bit_of(rule->phase);
+        append(planner, &book->endings, rule);
+        break;
+    case ENS_STEP_SYSTEM: break;
+    default: add_to_stage(planner, rule->type, rule);
+    }
+}
+
+static bool rank_rules(ens_rulebook *book, Pairs *ranked) {
+    for (uint32_t i = 0; i < book->rules.count; i++) {
+        const Rule *rule = book->rules.items[i];
+        uint64_t key = (uint64_t)((int64_t)INT32_MAX - rule->desc.priority) * 2 + (rule->bundle != NULL);
+        if (!push_pair(&book->memory, ranked, key, i)) return false;
+    }
+    if (!sort_pairs(&book->memory, ranked, 0)) return false;
+    uint16_t rank = 0;
+    for (uint32_t i = 0; i < ranked->count; i++) {
+        Rule *rule = book->rules.items[ranked->items[i].value];
+        if (i == 0 || !rule->bundle || ranked->items[i].key != ranked->items[i - 1].key) rank++;
+        rule->rank = rank;
+    }
+    return true;
+}
+
+bool ens_plan_rules(ens_rulebook *book) {
+    Pairs ranked = {0};
+    Planner planner = {.book = book, .failed = !rank_rules(book, &ranked)};
+    planner.plans = take(&planner, book->types.count * sizeof(Plan));
+
+    /* An earlier attempt may have run out of memory half way. */
+    book->systems = book->endings = book->world_everies = (RuleList){0};
+    for (uint32_t i = 0; i < book->bundles.count; i++) book->bundles.items[i]->rules = (RuleList){0};
+
+    for (uint32_t i = 0; !planner.failed && i < ranked.count; i++) {
+        const Rule *rule = book->rules.items[ranked.items[i].value];
+        plan_rule(&planner, rule);
+        if (rule->bundle) append(&planner, &book->bundles.items[rule->bundle->number]->rules, rule);
+    }
+    for (uint32_t phase = 0; phase <= book->phases.count; phase++) {
+        for (uint32_t i = 0; i < ranked.count; i++) {
+            const Rule *rule = book->rules.items[ranked.items[i].value];
+            if (rule->step == ENS_STEP_SYSTEM && rule->phase == phase && !rule->desc.manual)
+                append(&planner, &book->systems, rule);
+        }
+    }
+    for (uint32_t i = 0; !planner.failed && i < book->types.count; i++) book->types.items[i]->plan = &planner.plans[i];
+    array_free(&book->memory, &ranked);
+    return !planner.failed;
+}

@@ -1,0 +1,184 @@
+/* Reading and writing one component, and saying why that is not possible. */
+#include "store/journal.h"
+
+ens_status ens_no_column(Store *store, ens_type type) {
+    ens_need_component(store->book, &store->reporter, type);
+    return ens_type_problem(store->book, type);
+}
+
+ens_status ens_refuse_write(Store *store, const char *call) {
+    return REPORT(store, ENS_ERROR_READ_ONLY, "%s: %s cannot write to the world", call, store->lock);
+}
+
+ens_status ens_refuse_entity(Store *store, const char *call, ens_entity entity) {
+    if (!entity.id) return REPORT(store, ENS_ERROR_STALE, "%s: the entity is none", call);
+    return REPORT(store, ENS_ERROR_STALE, "%s: entity " HANDLE_FORMAT " is dead", call, HANDLE_PARTS(entity.id));
+}
+
+ens_status ens_may_hold(Store *store, const char *call, const Column *column, ens_entity entity) {
+    const Type *type = column->type;
+    if (type->sealed)
+        return REPORT(store, ENS_ERROR_READ_ONLY, "%s: only the library writes %s", call, type->desc.name);
+    if (is_singleton(type) == (entity.id == ENS_WORLD.id)) return ENS_OK;
+    return REPORT(store, ENS_ERROR_WRONG_TYPE,
+                  is_singleton(type) ? "%s: %s is a singleton, which only ENS_WORLD has"
+                                     : "%s: %s is no singleton, so ENS_WORLD cannot have it",
+                  call, type->desc.name);
+}
+
+static COLD ens_status refuse_absent(Store *store, const char *call, const Column *column, ens_entity entity) {
+    const char *name = column->type->desc.name;
+    if (!entity.id) return REPORT(store, ENS_ERROR_STALE, "%s of %s: the entity is none", call, name);
+    if (!is_alive(store, entity)) {
+        return REPORT(store, ENS_ERROR_STALE, "%s of %s: entity " HANDLE_FORMAT " is dead", call, name,
+                      HANDLE_PARTS(entity.id));
+    }
+    ens_status status = column->type->sealed ? ENS_OK : ens_may_hold(store, call, column, entity);
+    return status ? status
+                  : REPORT(store, ENS_ERROR_MISSING, "%s: entity " HANDLE_FORMAT " has no %s", call,
+                           HANDLE_PARTS(entity.id), name);
+}
+
+HOT_INLINE bool holds(const Store *store, const Column *column, ens_entity entity) {
+    return ens_holds_(&store->head, &column->head, entity);
+}
+
+const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type type) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, type.key);
+    if (UNLIKELY(!column)) return ens_no_column(store, type), NULL;
+    return holds(store, column, entity) ? value_at(column, slot_of(entity.id)) : NULL;
+}
+
+static const void *find_last(Store *store, Column *column, ens_entity entity) {
+    uint32_t slot = slot_of(entity.id);
+    bool readable = is_present(column, slot) || (store->journal.open && is_ghost(column, slot));
+    return readable && entity_at(store, slot).id == entity.id ? value_at(column, slot) : NULL;
+}
+
+const void *ens_find_last_raw(const ens_world *world, ens_entity entity, ens_type type) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, type.key);
+    if (UNLIKELY(!column)) return ens_no_column(store, type), NULL;
+    return find_last(store, column, entity);
+}
+
+const void *ens_get_raw(const ens_world *world, ens_entity entity, ens_type type) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, type.key);
+    const void *value = column ? find_last(store, column, entity) : NULL;
+    if (LIKELY(value)) return value;
+    if (column) {
+        refuse_absent(store, "ens_get", column, entity);
+    } else {
+        ens_no_column(store, type);
+    }
+    return ens_scratch(store, ENS_SIZE_OF_(type));
+}
+
+const void *ens_get_absent_(const ens_world *world, ens_entity entity, ens_type type) {
+    /* Of a type with no column, the inlined ens_find has already spoken. */
+    if (!column_by_key(store_of(world), type.key)) return ens_scratch(store_of(world), ENS_SIZE_OF_(type));
+    return ens_get_raw(world, entity, type);
+}
+
+HOT_INLINE bool may_write(const Store *store, const Column *column, ens_entity entity) {
+    return column && !store->lock && !column->sealed && holds(store, column, entity);
+}
+
+/* Says why may_write refused. ENS_OK means that the write is to be dropped. */
+static COLD ens_status refuse(Store *store, const char *call, ens_entity entity, ens_type type) {
+    const Column *column = column_by_key(store, type.key);
+    if (!column) return ens_no_column(store, type);
+    if (store->lock)
+        return REPORT(store, ENS_ERROR_READ_ONLY, "%s of %s: %s cannot write to the world", call, type.name,
+                      store->lock);
+    if (column->sealed) return ens_may_hold(store, call, column, entity);
+    return !is_alive(store, entity) && is_excused(store, entity) ? ENS_OK : refuse_absent(store, call, column, entity);
+}
+
+static COLD void *edit_scratch(Store *store, ens_entity entity, ens_type type) {
+    Column *column = column_by_key(store, type.key);
+    const void *last = column ? find_last(store, column, entity) : NULL;
+    void *scratch = ens_scratch(store, ENS_SIZE_OF_(type));
+    return last ? memcpy(scratch, last, column->values.size) : scratch;
+}
+
+static NEVER_INLINE void *edit_slowly(Store *store, ens_entity entity, ens_type type) {
+    Column *column = column_by_key(store, type.key);
+    uint32_t slot = slot_of(entity.id);
+    if (!may_write(store, column, entity)) {
+        refuse(store, "ens_edit", entity, type);
+    } else if (!column->derived || !column->derived->indexes || ens_lend(store, column, slot, 1, 0)) {
+        void *value = write_value(store, column, slot);
+        if (value) return value;
+    }
+    return edit_scratch(store, entity, type);
+}
+
+void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, type.key);
+    if (UNLIKELY(!may_write(store, column, entity) || column->derived)) return edit_slowly(store, entity, type);
+    void *value = write_value(store, column, slot_of(entity.id));
+    return LIKELY(value) ? value : edit_scratch(store, entity, type);
+}
+
+ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size,
+                       const void *bytes) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, type.key);
+    if (UNLIKELY(!may_write(store, column, entity))) return refuse(store, "ens_set", entity, type);
+    const ens_field_desc *field;
+    Vetter vetter = vetter_of(store);
+    ens_status status = ens_vet_set(&vetter, column->type, offset, size, bytes, &field);
+    if (UNLIKELY(status)) return status;
+    uint32_t slot = slot_of(entity.id);
+    char *value = value_at(column, slot);
+    if (same_bytes(value + offset, bytes, size)) return ENS_OK;
+    bool touched = column->values.boxed ? ens_touch_range(store, column, slot, (uint32_t)offset, (uint32_t)size)
+                                        : touch(store, column, slot, value);
+    if (UNLIKELY(!touched)) return ENS_ERROR_MEMORY;
+    move_bytes(value + offset, bytes, size);
+    return ENS_OK;
+}
+
+ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, value->type.key);
+    uint32_t slot = slot_of(entity.id);
+    if (UNLIKELY(!column || store->lock || !is_alive(store, entity)))
+        return refuse(store, "ens_add", entity, value->type);
+    const Type *type = column->type;
+    uint64_t fields = value->data ? type->all.fields : 0;
+    if (UNLIKELY(column->sealed || column->values.single || slot == 0 || value->fields || type->vetted)) {
+        Vetter vetter = vetter_of(store);
+        ens_status status = ens_may_hold(store, "ens_add", column, entity);
+        if (status || (status = ens_read_value(&vetter, type, value, &fields))) return status;
+    }
+    void *stored = prepare_value(store, column, slot);
+    if (UNLIKELY(!stored)) return ENS_ERROR_MEMORY;
+    merge_value(type, stored, type->defaults, value->data, fields);
+    if (!test_bit(column->head.present, slot)) set_present(column, slot);
+    return ENS_OK;
+}
+
+ens_status ens_remove_raw(ens_world *world, ens_entity entity, ens_type type) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, type.key);
+    if (UNLIKELY(!column || store->lock || column->sealed)) return refuse(store, "ens_remove", entity, type);
+    if (UNLIKELY(column->values.single)) {
+        return REPORT(store, ENS_ERROR_WRONG_TYPE, "ens_remove: %s is a singleton, which cannot be removed", type.name);
+    }
+    return !holds(store, column, entity) || ens_remove_value(store, column, slot_of(entity.id)) ? ENS_OK
+                                                                                                : ENS_ERROR_MEMORY;
+}
+
+ens_entity ens_entity_of(const ens_world *world, const void *address) {
+    Store *store = store_of(world);
+    uint32_t slot;
+    const Cells *cells = ens_cells_holding(&store->slabs, address, &slot);
+    size_t number = ((uintptr_t)cells - (uintptr_t)store->columns) / sizeof(Column);
+    if (!cells || number >= store->book->types.count || store->columns[number].type->space != ENTITIES) return ENS_NONE;
+    return find_last(store, &store->columns[number], entity_at(store, slot)) ? entity_at(store, slot) : ENS_NONE;
+}

@@ -1,0 +1,59 @@
+/* A column's memory. */
+#include "store/derived.h"
+
+static size_t bitset_count(const Column *column) { return column->derived ? 6 : 4; }
+static size_t counts_size(uint32_t limit) { return round_up(limit, PAGE) / PAGE * sizeof(uint16_t); }
+static size_t tables_size(const Column *column, uint32_t limit) {
+    return bitset_count(column) * (limit / 8) + counts_size(limit);
+}
+
+static bool grow_tables(Store *store, Column *column, uint32_t limit) {
+    uint64_t *old = column->head.present, *tables = ens_allocate(&store->memory, tables_size(column, limit));
+    if (!tables) return false;
+    size_t words = limit / 64, old_words = column->head.limit / 64, count = bitset_count(column);
+    if (old) {
+        for (size_t i = 0; i < count; i++) memcpy(tables + i * words, old + i * old_words, old_words * sizeof *old);
+        memcpy(tables + count * words, column->page_counts, counts_size(column->head.limit));
+        ens_release(&store->memory, old, tables_size(column, column->head.limit));
+    }
+    column->head.limit = limit;
+    column->head.present = tables;
+    column->touched = tables + words;
+    column->flipped = tables + 2 * words;
+    column->ghosts = tables + 3 * words;
+    column->page_counts = (uint16_t *)(tables + count * words);
+    if (column->derived) {
+        column->derived->stale = tables + 4 * words;
+        column->derived->lent = tables + 5 * words;
+    }
+    return true;
+}
+
+bool ens_column_grow(Store *store, Column *column, uint32_t slot) {
+    if (slot >= column->head.limit && !grow_tables(store, column, ens_slots_to_cover(slot))) return false;
+    if (!column->values.size) return true;
+
+    /* The value's cell comes last, since having one is what tells a write that all is ready. */
+    if (column->shadow && !reserve_cell(&store->slabs, column->shadow, slot)) return false;
+    if (column->derived) {
+        Numbers *stale = &column->derived->stale_slots;
+        uint32_t slots = column->values.paged + page_end(slot) - page_start(slot);
+        if (!array_reserve(&store->memory, stale, slots - stale->count)) return false;
+    }
+    bool reserved = reserve_cell(&store->slabs, &column->values, slot);
+    column->head.blocks = column->values.blocks;
+    return reserved;
+}
+
+void ens_column_free_box(Column *column, uint32_t slot) {
+    if (!column->values.boxed || is_present(column, slot) || is_ghost(column, slot)) return;
+    ens_cells_free_box(&column->values, slot);
+    if (column->shadow) ens_cells_free_box(column->shadow, slot);
+}
+
+void ens_column_free(Store *store, Column *column) {
+    ens_release(&store->memory, column->head.present, tables_size(column, column->head.limit));
+    ens_cells_free(&store->slabs, &column->values);
+    if (column->shadow) ens_cells_free(&store->slabs, column->shadow);
+    ens_release(&store->memory, column->shadow, sizeof(Cells));
+}

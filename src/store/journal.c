@@ -1,0 +1,165 @@
+/* Writing the journal, and undoing it. */
+#include "store/journal.h"
+
+bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *value) {
+    if (!is_journaled(store, column)) return true;
+    bool forced = store->journal.forced, large = column->values.boxed;
+    store->journal.has_boxes |= large;
+    if (!test_bit(column->touched, slot)) {
+        const char *before = value;
+        if (value && column->shadow) {
+            before = cell_at(column->shadow, slot);
+            ens_audit_value(store, column, slot);
+        }
+        if (value && large && !forced) return ens_open_value_image(store, column, slot, before);
+        bool second = forced && before != value;
+        if (!record_value(store, column, slot, before, second ? SETS_TOUCHED | FROM_SHADOW : SETS_TOUCHED))
+            return false;
+        if (!second) return true;
+    }
+    if (!forced) return true;
+    if (large) ens_keep_whole_image(store, column, slot);
+    return record_value(store, column, slot, value, 0);
+}
+
+bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offset, uint32_t size) {
+    const char *value = value_at(column, slot);
+    if (column->shadow || test_bit(column->touched, slot) || !is_journaled(store, column))
+        return touch(store, column, slot, value);
+    Patch *patch = arena_take(&store->memory, &store->journal.values, sizeof(Patch) + sizeof(uint64_t) + size);
+    if (!patch) return false;
+    *patch = (Patch){offset, offset + size, size, 1};
+    patch->mask[0] = 1;
+    memcpy(patch_bytes(patch), value + offset, size);
+    if (column->derived) mark_stale(column, slot);
+    store->journal.dirty = store->journal.unmarked = store->journal.has_boxes = true;
+    return add_record(store, column, slot, WAS_RANGES, patch, WAS_VETTED);
+}
+
+bool ens_remove_value(Store *store, Column *column, uint32_t slot) {
+    if (!touch(store, column, slot, value_at(column, slot))) return false;
+    set_absent(column, slot);
+    if (UNLIKELY(column->unusual) && !is_journaled(store, column)) ens_column_free_box(column, slot);
+    return true;
+}
+
+ens_status ens_end_loans(Store *store) {
+    if (!ens_close_images(store)) return ENS_ERROR_MEMORY;
+    ens_status status = ENS_OK;
+    for (uint32_t i = 0; i < store->shadowed.count; i++) {
+        ens_status scanned = ens_scan_shadow(store, store->shadowed.items[i]);
+        if (scanned == ENS_ERROR_MEMORY) return scanned;
+        if (scanned) status = scanned;
+    }
+    for (uint32_t i = 0; i < store->with_derived.count; i++) ens_end_column_loans(store->with_derived.items[i], 0);
+    store->journal.lending = store->shadowed.count > 0;
+    return status;
+}
+
+HOT_INLINE void clear_touched(Store *store, const Record *record) {
+    Column *column = &store->columns[record->column];
+    if (LIKELY(record->kind != WAS_ROWS)) {
+        clear_bit(column->touched, record->slot);
+        return;
+    }
+    const Patch *patch = record->before;
+    for (uint32_t i = 0; i < patch->words; i++) column->touched[record->slot / 64 + i] &= ~patch->mask[i];
+}
+
+void ens_journal_cut(Store *store) {
+    Journal *journal = &store->journal;
+    const Record *records = journal->records.items;
+    for (uint32_t i = journal->cut, end = journal->records.count; i < end; i++) clear_touched(store, &records[i]);
+    journal->cut = journal->records.count;
+    journal->unmarked = false;
+}
+
+static void restore_presence(Column *column, uint32_t slot, bool present) {
+    if (column->derived) mark_stale(column, slot);
+    if (present == test_bit(column->head.present, slot)) return;
+    if (present) {
+        set_present(column, slot);
+    } else {
+        set_absent(column, slot);
+    }
+}
+
+static void restore_bytes(const Record *record, const Cells *cells) {
+    if (record->kind != WAS_VALUE) {
+        ens_patch_apply(record->before, cell_at(cells, record->slot));
+    } else if (cells->size) {
+        copy_bytes(cell_at(cells, record->slot), record->before, cells->size);
+    }
+}
+
+static void restore_rows(Column *column, uint32_t first, const uint64_t *mask, uint32_t words) {
+    for (uint32_t i = 0; i < words; i++) {
+        uint64_t rows = column->derived ? mask[i] : mask[i] & ~column->head.present[first / 64 + i];
+        while (rows) restore_presence(column, first + i * 64 + take_bit(&rows), true);
+    }
+}
+
+/* `rows` is the mask to go by if the record's run is still open: its patch then covers absent rows too. */
+static void undo(Store *store, const Record *record, const uint64_t *rows, bool in_step) {
+    Column *column = &store->columns[record->column];
+    if (record->flags & SETS_TOUCHED) clear_touched(store, record);
+    if (in_step && (record->flags & FROM_SHADOW)) return;
+    bool had = record->kind >= WAS_VALUE;
+    if (had) restore_bytes(record, &column->values);
+    if (had && column->shadow && !in_step) restore_bytes(record, column->shadow);
+
+    if (record->kind == WAS_ROWS) {
+        const Patch *patch = record->before;
+        restore_rows(column, record->slot, rows ? rows : patch->mask, patch->words);
+        return;
+    }
+    if (record->kind == WAS_FREE) {
+        column->space->slots[record->slot].generation--;
+        ens_space_set_free(column->space, record->slot, true);
+    } else if (had && column == column->space->alive) {
+        ens_space_set_free(column->space, record->slot, false);
+    }
+    restore_presence(column, record->slot, had);
+}
+
+void ens_journal_rewind(Store *store, Mark mark) {
+    Journal *journal = &store->journal;
+    ens_release_held(store, mark.held, false);
+    if (!mark.is_step) {
+        for (uint32_t i = 0; i < store->shadowed.count; i++) ens_restore_shadow(store, store->shadowed.items[i]);
+        for (uint32_t i = 0; i < store->with_derived.count; i++) ens_end_column_loans(store->with_derived.items[i], 0);
+    }
+    while (journal->records.count > mark.records) {
+        uint32_t position = --journal->records.count;
+        const Image *image = journal->open_images ? &journal->images.items[journal->open_images - 1] : NULL;
+        bool is_open = image && image->record == position;
+        undo(store, &journal->records.items[position], is_open ? image->owned : NULL, mark.is_step);
+        journal->open_images -= is_open;
+    }
+    arena_rewind(&journal->values, mark.values);
+    journal->cut = MIN(journal->cut, mark.records);
+}
+
+bool ens_end_step(Store *store, Mark step, bool keep) {
+    Journal *journal = &store->journal;
+    if (!keep) ens_journal_rewind(store, step);
+    journal->forced--;
+
+    /* If the step is all that the journal was on for, a host that never flushes must not pay for it. */
+    if (!journal->forced && !journal->open && !store->holds_slots && !store->shadowed.count) {
+        ens_journal_cut(store);
+        ens_journal_clear(store);
+    }
+    return keep;
+}
+
+void ens_journal_clear(Store *store) {
+    Journal *journal = &store->journal;
+    if (store->held.count) ens_release_held(store, 0, true);
+    for (uint32_t i = 0; UNLIKELY(journal->has_boxes) && i < journal->records.count; i++) {
+        ens_column_free_box(&store->columns[journal->records.items[i].column], journal->records.items[i].slot);
+    }
+    journal->has_boxes = false;
+    journal->records.count = journal->cut = 0;
+    arena_clear(&journal->values);
+}

@@ -1,0 +1,161 @@
+/* The journal: a before-image for each component that is written, in the order of first writes.
+ *
+ * Walked backwards it undoes them. Read forwards from any cut it gives the net changes since, so each reader needs only
+ * a position. A cut ends every loan of a pointer, and makes the next write to each component take a new image. */
+#ifndef ENSUE_STORE_JOURNAL_H
+#define ENSUE_STORE_JOURNAL_H
+
+#include "store/derived.h"
+
+/* What a record's slot was before. */
+enum {
+    WAS_FREE, /* it was not in use, and had an earlier generation */
+    WAS_ABSENT,
+    WAS_VALUE,
+    WAS_ROWS,  /* a Patch of the rows of one page, counted from the record's slot */
+    WAS_RANGES /* a Patch of part of a large value */
+};
+
+enum {
+    SETS_TOUCHED = 1, /* undoing it clears the touched bit */
+    FROM_SHADOW = 2,  /* it is older than the step in which it was taken, so undoing that step passes it by */
+    WAS_VETTED = 4
+};
+
+/* A mask of units, followed by the bytes of those whose bits are set. */
+typedef struct Patch {
+    uint32_t start, end; /* unit 0 is at byte `start` of its value or block; no unit goes past `end` */
+    uint32_t unit;
+    uint32_t words;
+    uint64_t mask[];
+} Patch;
+
+static inline char *patch_bytes(Patch *patch) { return (char *)(patch->mask + patch->words); }
+
+/* Writes the patch's bytes back over a value or block. */
+void ens_patch_apply(Patch *patch, char *to);
+
+static inline bool is_journaled(const Store *store, const Column *column) {
+    return store->journal.open | store->journal.forced | column->tracked;
+}
+
+HOT_INLINE bool add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, void *before, uint8_t flags) {
+    Record *record = array_push(&store->memory, &store->journal.records);
+    if (UNLIKELY(!record)) return false;
+    *record = (Record){before, slot, column->number, kind, flags};
+    if (flags & SETS_TOUCHED) set_bit(column->touched, slot);
+    return true;
+}
+
+/* `value` is NULL if the component is absent. */
+HOT_INLINE bool record_value(Store *store, Column *column, uint32_t slot, const char *value, uint8_t flags) {
+    void *copy = column;
+    if (value && column->values.size) {
+        copy = arena_take(&store->memory, &store->journal.values, column->values.size);
+        if (UNLIKELY(!copy)) return false;
+        copy_bytes(copy, value, column->values.size);
+    }
+    return add_record(store, column, slot, value ? WAS_VALUE : WAS_ABSENT, copy, flags);
+}
+
+bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *value);
+
+/* Call this before any write to a reserved slot. `value` is the component, or NULL if it is absent. */
+HOT_INLINE bool touch(Store *store, Column *column, uint32_t slot, const char *value) {
+    store->journal.dirty = true;
+    if (column->derived) mark_stale(column, slot);
+    if (UNLIKELY(column->unusual || store->journal.forced)) return ens_touch_slowly(store, column, slot, value);
+    if (!(store->journal.open | column->tracked) || test_bit(column->touched, slot)) return true;
+    return record_value(store, column, slot, value, SETS_TOUCHED);
+}
+
+/* As touch, for a write to only these bytes of a large component that is present. */
+bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offset, uint32_t size);
+
+/* As touch, for the present rows of a run or page, until ens_end_run is called with the ticket. */
+bool ens_touch_run(Store *store, Column *column, uint32_t first, uint32_t length, uint64_t ticket);
+void ens_end_run(Store *store, uint64_t ticket);
+
+/* The library's own writes. They return the value to write to, or NULL on failure. */
+
+HOT_INLINE void *write_value(Store *store, Column *column, uint32_t slot) {
+    char *value = value_at(column, slot);
+    return touch(store, column, slot, value) ? value : NULL;
+}
+
+/* The component may be absent. It is then ready for set_present, and its contents are left over. */
+HOT_INLINE void *prepare_value(Store *store, Column *column, uint32_t slot) {
+    if (!reserve_slot(store, column, slot)) return NULL;
+    char *value = value_at(column, slot);
+    return touch(store, column, slot, test_bit(column->head.present, slot) ? value : NULL) ? value : NULL;
+}
+
+/* The component must be present. */
+bool ens_remove_value(Store *store, Column *column, uint32_t slot);
+
+ens_status ens_end_loans(Store *store);
+
+/* Brings in the writes made through pointers, and so expires those. Returns ENS_ERROR_EXPIRED_POINTER, which has not
+ * stopped it, or ENS_ERROR_MEMORY, after which it can be tried again. */
+static inline ens_status journal_gather(Store *store) { return store->journal.lending ? ens_end_loans(store) : ENS_OK; }
+
+/* Both of these cut, and need the journal gathered. The second leaves the net changes since the position `from`, an
+ * earlier cut, in journal.changes, in no useful order. They are good until it is next called. */
+void ens_journal_cut(Store *store);
+bool ens_journal_read(Store *store, uint32_t from);
+void ens_journal_forget_changes(Store *store);
+
+/* Appends a pair for each write since `from` to a column that is read, sorted by write_key: the value is its position.
+ */
+bool ens_journal_list_writes(Store *store, uint32_t from, Pairs *writes);
+static inline uint64_t write_key(uint16_t column, uint32_t slot) { return (uint64_t)column << 32 | slot; }
+
+typedef struct Mark {
+    ArenaMark values;
+    uint32_t records, held;
+    bool is_step;
+} Mark;
+
+/* A point to rewind to. It must be at a cut. */
+static inline Mark journal_mark(const Store *store) {
+    return (Mark){arena_mark(&store->journal.values), store->journal.records.count, store->held.count, false};
+}
+
+/* A step is a mark that needs no cut, so pointers stay good across it. Until it ends, every write is recorded. */
+static inline Mark begin_step(Store *store) {
+    Mark mark = journal_mark(store);
+    mark.is_step = true;
+    store->journal.forced++;
+    return mark;
+}
+
+/* Keeps the step's writes or undoes them, and returns `keep`. */
+bool ens_end_step(Store *store, Mark step, bool keep);
+
+/* Makes several writes atomic. An open action needs no step for that, since a failure undoes it all. */
+static inline Mark begin_atomic(Store *store) { return store->journal.open ? (Mark){0} : begin_step(store); }
+static inline bool end_atomic(Store *store, Mark mark, bool keep) {
+    return mark.is_step ? ens_end_step(store, mark, keep) : keep;
+}
+
+/* Undoes everything since the mark. It allocates nothing. */
+void ens_journal_rewind(Store *store, Mark mark);
+
+/* Forgets all of the records, which must be cut, and lets go of held slots. */
+void ens_journal_clear(Store *store);
+
+static inline size_t journal_bytes(const Store *store) {
+    return store->journal.records.count * sizeof(Record) + arena_used(&store->journal.values);
+}
+
+/* Images and shadows, for the journal's own files. */
+bool ens_open_value_image(Store *store, Column *column, uint32_t slot, const char *value);
+void ens_keep_whole_image(Store *store, const Column *column, uint32_t slot);
+bool ens_close_images(Store *store);
+bool ens_record_rows(Store *store, Column *column, uint32_t first, const uint64_t *mask, uint32_t words,
+                     const char *rows);
+ens_status ens_audit_value(Store *store, Column *column, uint32_t slot);
+ens_status ens_scan_shadow(Store *store, Column *column);
+void ens_restore_shadow(Store *store, Column *column);
+
+#endif

@@ -1,0 +1,220 @@
+/* Matching an aspect a page at a time, and stepping queries by runs and pages. Where a run ends depends only on which
+ * slots match and on the fixed page boundaries, never on where memory happens to be. */
+#include "store/journal.h"
+#include "store/query.h"
+
+static const Column *term(const Store *store, const Aspect *aspect, unsigned position) {
+    return &store->columns[aspect->columns[position]];
+}
+
+static uint32_t count_near(const Column *column, uint32_t slot) {
+    return slot < column->head.limit ? column->page_counts[slot / PAGE] : 0;
+}
+
+/* The first slot from `from` on whose page could have a match, or NOWHERE. */
+static uint32_t skip_empty_pages(const Store *store, const Aspect *aspect, uint32_t from) {
+    const Column *rarest = aspect->with_end ? term(store, aspect, 0) : &store->columns[ENTITY_COLUMN];
+    for (unsigned i = 1; i < aspect->with_end; i++) {
+        if (term(store, aspect, i)->count < rarest->count) rarest = term(store, aspect, i);
+    }
+    if (!rarest->count) return NOWHERE;
+    while (from < rarest->head.limit && !rarest->page_counts[from / PAGE]) from = from / PAGE * PAGE + PAGE;
+    return from < rarest->head.limit ? from : NOWHERE;
+}
+
+/* Fills in the words that the caller has chosen, which lie in one page. Returns whether any slot matches. */
+HOT_INLINE bool match_words(const Store *store, const Aspect *aspect, uint32_t first, uint32_t words,
+                            uint64_t *restrict bits) {
+    uint64_t start = aspect->any_end > aspect->with_end ? 0 : UINT64_MAX, any = 0;
+    for (uint32_t i = 0; i < words; i++) bits[i] = start;
+    for (unsigned t = aspect->with_end; t < aspect->end; t++) {
+        if (!count_near(term(store, aspect, t), first)) continue;
+        const uint64_t *present = term(store, aspect, t)->head.present + first / 64;
+        for (uint32_t i = 0; i < words; i++)
+            bits[i] = t < aspect->any_end ? bits[i] | present[i] : bits[i] & ~present[i];
+    }
+    for (unsigned t = 0; t < aspect->with_end; t++) {
+        if (!count_near(term(store, aspect, t), first)) return false;
+        const uint64_t *present = term(store, aspect, t)->head.present + first / 64;
+        for (uint32_t i = 0; i < words; i++) bits[i] &= present[i];
+    }
+    for (uint32_t i = 0; i < words; i++) any |= bits[i];
+    return any;
+}
+
+bool ens_next_matches(const Store *store, const Aspect *aspect, uint32_t from, Matches *found) {
+    /* Slot 0 is the world. */
+    for (from = MAX(from, 1); (from = skip_empty_pages(store, aspect, from)) != NOWHERE; from = page_end(from)) {
+        found->first = from / 64 * 64;
+        found->words = (page_end(from) - found->first) / 64;
+        if (!match_words(store, aspect, found->first, found->words, found->bits)) continue;
+        found->bits[0] &= UINT64_MAX << from % 64;
+        if (find_bit(found->bits, found->words, 0, 0) < found->words * 64) return true;
+    }
+    return false;
+}
+
+static bool has_large_term(const Store *store, const Aspect *aspect) {
+    bool large = false;
+    for (unsigned i = 0; i < aspect->with_end; i++) large |= term(store, aspect, i)->values.boxed;
+    return large;
+}
+
+static bool page_is_full(const Store *store, const Aspect *aspect, uint32_t first) {
+    bool full = first % PAGE == 0 && first > 0 && aspect->any_end == aspect->with_end;
+    for (unsigned i = 0; full && i < aspect->end; i++) {
+        full = count_near(term(store, aspect, i), first) == (i < aspect->with_end ? PAGE : 0);
+    }
+    return full;
+}
+
+static uint64_t match_word(const Store *store, const Aspect *aspect, uint32_t slot) {
+    uint64_t bits;
+    return match_words(store, aspect, slot / 64 * 64, 1, &bits) ? bits : 0;
+}
+
+/* The next run. Short runs are common, so it looks at one word before it matches a whole page. */
+static bool find_run(const Store *store, const Aspect *aspect, uint32_t from, Stretch *run) {
+    if (page_is_full(store, aspect, from)) {
+        *run = (Stretch){from, from + PAGE};
+        return true;
+    }
+    uint64_t bits = from % 64 ? match_word(store, aspect, from) & UINT64_MAX << from % 64 : 0;
+    uint64_t after_run = bits + (bits & (0 - bits));
+    if (after_run) {
+        *run = (Stretch){from / 64 * 64 + lowest_bit(bits), from / 64 * 64 + lowest_bit(after_run)};
+        return true;
+    }
+    Matches page;
+    if (!ens_next_matches(store, aspect, from, &page)) return false;
+    *run = (Stretch){0};
+    next_stretch(page.bits, page.words, run);
+    run->first += page.first;
+    run->end += page.first;
+    return true;
+}
+
+/* Ends the last step's loans. False if the query is over. */
+HOT_INLINE bool begin_next(ens_query *query, uint8_t stepping, const char *call) {
+    ens_query_state_ *state = &query->state_;
+    if (state->loan_ticket) ens_end_run(store_of(state->world), state->loan_ticket);
+    state->loan_ticket = 0;
+    return LIKELY(state->stepping == stepping) || ens_start_step(query, stepping, call);
+}
+
+static void set_slots(ens_query_state_ *state, Stretch slots) {
+    state->first = slots.first;
+    state->length = slots.end - slots.first;
+    state->position = slots.end;
+}
+
+bool ens_next_run(ens_query *query) {
+    ens_query_state_ *state = &query->state_;
+    const Store *store = store_of(state->world);
+    Stretch run;
+    if (!begin_next(query, BY_RUN, __func__)) return false;
+    if (!find_run(store, &state->aspect, state->position, &run)) return ens_end_query(query), false;
+    if (has_large_term(store, &state->aspect)) run.end = run.first + 1;
+    set_slots(state, run);
+    query->count = (int32_t)state->length;
+    return true;
+}
+
+/* Lists the positions of the set bits, four bits at a time and with no branch on them. */
+static int32_t list_rows(const Matches *page, uint16_t *rows) {
+    static const uint16_t positions[16][4] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                              {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                              {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    const uint64_t each_lane = UINT64_C(0x0001000100010001);
+    uint16_t *next = rows;
+    for (uint32_t i = 0; i < page->words; i++) {
+        uint64_t bits = page->bits[i], base = each_lane * i * 64;
+        for (unsigned nibble = 0; bits && nibble < 16; nibble++) {
+            unsigned pattern = bits >> 4 * nibble & 15;
+            uint64_t four = load_word(positions[pattern]) + base + each_lane * 4 * nibble;
+            memcpy(next, &four, sizeof four);
+            next += counts[pattern];
+        }
+    }
+    return (int32_t)(next - rows);
+}
+
+bool ens_next_page(ens_query *query) {
+    ens_query_state_ *state = &query->state_;
+    Store *store = store_of(state->world);
+    Cursor *cursor = begin_next(query, BY_PAGE, __func__) ? ens_cursor_of(store, query) : NULL;
+    Matches page;
+    if (!cursor) return false;
+    if (!ens_next_matches(store, &state->aspect, state->position, &page)) return ens_end_query(query), false;
+    if (has_large_term(store, &state->aspect)) {
+        page = (Matches){page.first + find_bit(page.bits, page.words, 0, 0), 1, {1}};
+        set_slots(state, (Stretch){page.first, page.first + 1});
+    } else {
+        set_slots(state, (Stretch){page.first, page.first + page.words * 64});
+    }
+    query->rows = cursor->rows;
+    query->count = list_rows(&page, cursor->rows);
+    return true;
+}
+
+static COLD void *scratch_array(ens_query *query, ens_type type) {
+    Store *store = store_of(query->state_.world);
+    void *scratch = ens_scratch(store, MAX(query->state_.length, 1) * ENS_SIZE_OF_(type));
+    if (scratch) return scratch;
+    query->count = 0;
+    return ens_scratch(store, ENS_SIZE_OF_(type));
+}
+
+static COLD void refuse_array(ens_query *query, ens_type type, const char *call) {
+    Store *store = store_of(query->state_.world);
+    if (!column_by_key(store, type.key)) {
+        ens_no_column(store, type);
+    } else if (!query->state_.length) {
+        REPORT(store, ENS_ERROR_MISPLACED, "%s of %s: the query is not at a run or page", call, type.name);
+    } else {
+        REPORT(store, ENS_ERROR_WRONG_TYPE, "%s: %s is not in the query's `with`", call, type.name);
+    }
+}
+
+/* The column, if the query can give an array of it. */
+HOT_INLINE Column *need_array(ens_query *query, ens_type type, const char *call) {
+    const ens_query_state_ *state = &query->state_;
+    Column *column = column_by_key(store_of(state->world), type.key);
+    for (unsigned i = 0; column && state->length && i < state->aspect.with_end; i++) {
+        if (state->aspect.columns[i] != column->number) continue;
+        if (LIKELY(!column->values.boxed) || has_cell(&column->values, state->first)) return column;
+        REPORT(store_of(state->world), ENS_ERROR_MISSING, "%s: the run's %s has been removed", call, type.name);
+        return NULL;
+    }
+    refuse_array(query, type, call);
+    return NULL;
+}
+
+const void *ens_run_get_raw(ens_query *query, ens_type type) {
+    Column *column = need_array(query, type, "ens_run_get");
+    return LIKELY(column) ? value_at(column, query->state_.first) : scratch_array(query, type);
+}
+
+void *ens_run_edit_raw(ens_query *query, ens_type type) {
+    ens_query_state_ *state = &query->state_;
+    Store *store = store_of(state->world);
+    Column *column = need_array(query, type, "ens_run_edit");
+    if (UNLIKELY(!column)) return scratch_array(query, type);
+    if (UNLIKELY(store->lock || column->sealed)) {
+        (void)(store->lock ? ens_refuse_write(store, "ens_run_edit")
+                           : ens_may_hold(store, "ens_run_edit", column, ENS_NONE));
+        return scratch_array(query, type);
+    }
+    if (!state->loan_ticket) state->loan_ticket = ++store->tickets;
+    bool touched = ens_touch_run(store, column, state->first, state->length, state->loan_ticket);
+    return LIKELY(touched) ? value_at(column, state->first) : scratch_array(query, type);
+}
+
+ens_entity ens_run_entity(const ens_query *query, int32_t index) {
+    const ens_query_state_ *state = &query->state_;
+    Store *store = store_of(state->world);
+    if ((uint32_t)index < state->length) return entity_at(store, state->first + (uint32_t)index);
+    REPORT(store, ENS_ERROR_INVALID, "ens_run_entity: the run has no index %d", (int)index);
+    return ENS_NONE;
+}

@@ -1,0 +1,133 @@
+/* Setting up a store from its rulebook, and taking it down. */
+#include "store/changeset.h"
+#include "store/journal.h"
+#include "store/query.h"
+
+static bool add_shadow(Store *store, Column *column) {
+    if (!array_reserve(&store->memory, &store->shadowed, 1)) return false;
+    column->shadow = ens_allocate(&store->memory, sizeof(Cells));
+    if (!column->shadow) return false;
+    *column->shadow = column->values;
+    column->tracked = column->unusual = store->journal.lending = true;
+    store->shadowed.items[store->shadowed.count++] = column;
+    return true;
+}
+
+static bool init_column(Store *store, Column *column, const Type *type) {
+    Space *space = &store->spaces[type->space];
+    bool is_users = !type->sealed && !is_event(type);
+    *column = (Column){.number = type->number, .type = type, .space = space, .values = make_cells(type->desc.size)};
+    column->values.single = is_singleton(type);
+    column->unusual = column->values.boxed;
+    column->sealed = type->sealed;
+    column->is_read = type->plan->is_read || (is_users && type->vetted);
+    column->tracked = type->plan->is_read || (is_users && (type->values || type->scanned));
+    store->has_vetted |= is_users && type->vetted;
+    store->holds_slots |= column->tracked;
+    if (is_users && type->desc.size && (type->scanned || store->audit) && !add_shadow(store, column)) return false;
+    space->has_readers |= column->tracked;
+
+    if (type->number < SPACE_COUNT) {
+        space->alive = column;
+    } else if (!is_singleton(type)) {
+        if (!array_reserve(&store->memory, &space->columns, 1)) return false;
+        column->slot_bit = UINT32_C(1) << space->columns.count % 32;
+        space->columns.items[space->columns.count++] = column;
+    }
+    return true;
+}
+
+/* It is at most a quarter full, so that most reads find their column at the first probe. */
+static bool init_column_table(Store *store) {
+    const ens_rulebook *book = store->book;
+    uint32_t size = book->types_by_key.count * 2;
+    store->head.columns = ens_allocate(&store->memory, size * sizeof(ens_column_entry_));
+    if (!store->head.columns) return false;
+    store->head.mask = size - 1;
+    for (uint32_t i = 0; i < book->types.count; i++) {
+        const Type *type = book->types.items[i];
+        if (!type->handle.key || is_event(type)) continue;
+        uint32_t at = (uint32_t)(type->handle.key >> 32);
+        while (store->head.columns[at & store->head.mask].key) at++;
+        store->head.columns[at & store->head.mask] = (ens_column_entry_){type->handle.key, &store->columns[i].head};
+    }
+    return true;
+}
+
+static bool init_world_entity(Store *store) {
+    Space *space = &store->spaces[ENTITIES];
+    if (ens_space_next(store, space) == NOWHERE) return false;
+    space->slots[0].generation = 1;
+    set_present(space->alive, 0);
+    for (Column *column = store->columns; column < store->columns + store->book->types.count; column++) {
+        if (!column->values.single) continue;
+        if (!reserve_slot(store, column, 0)) return false;
+        memcpy(value_at(column, 0), column->type->defaults, column->values.size);
+        if (column->shadow) memcpy(cell_at(column->shadow, 0), column->type->defaults, column->values.size);
+        set_present(column, 0);
+    }
+    return true;
+}
+
+bool ens_store_init(Store *store) {
+    const ens_rulebook *book = store->book;
+    store->slabs.memory = store->pool.memory = &store->memory;
+    store->pool.constants = &book->constants;
+    store->columns = ens_allocate(&store->memory, book->types.count * sizeof(Column));
+    if (!store->columns) return false;
+    for (uint32_t i = 0; i < book->types.count; i++) {
+        if (!init_column(store, &store->columns[i], book->types.items[i])) return false;
+    }
+    /* Scratch is what a write gets when memory has run out, so it must exist by then. */
+    return ens_scratch(store, book->largest_size) && init_column_table(store) && ens_derive_all(store) &&
+           init_world_entity(store);
+}
+
+/* Earlier scratch stays allocated, since a caller may still have it. */
+void *ens_scratch(Store *store, size_t size) {
+    if (size > store->scratch_size) {
+        size_t larger = MAX(size, store->scratch_size * 2);
+        char *scratch = arena_take(&store->memory, &store->scratch_memory, larger);
+        if (!scratch) return NULL;
+        store->scratch = scratch;
+        store->scratch_size = larger;
+    }
+    return memset(store->scratch, 0, size);
+}
+
+void ens_store_trim(Store *store) {
+    Journal *journal = &store->journal;
+    const Memory *memory = &store->memory;
+    ens_journal_forget_changes(store);
+    for (uint32_t i = 0; i < journal->images.count; i++) {
+        ens_release(memory, journal->images.items[i].patch, journal->images.items[i].capacity);
+    }
+    array_free(memory, &journal->images);
+    array_free(memory, &journal->records);
+    array_free(memory, &journal->changes);
+    ens_arena_free(memory, &journal->values);
+    ens_arena_free(memory, &journal->change_values);
+    array_free(memory, &store->held);
+    array_free(memory, &store->pairs);
+    array_free(memory, &store->doomed);
+    array_free(memory, &store->found);
+    array_free(memory, &store->spawned);
+    array_free(memory, &store->copy);
+}
+
+void ens_store_free(Store *store) {
+    const Memory *memory = &store->memory;
+    ens_orphan_changesets(store);
+    ens_store_trim(store);
+    ens_cursors_free(store);
+    ens_slabs_free(&store->slabs);
+    for (uint32_t i = 0; store->columns && i < store->book->types.count; i++)
+        ens_column_free(store, &store->columns[i]);
+    ens_derived_free(store);
+    for (int i = 0; i < SPACE_COUNT; i++) ens_space_free(store, &store->spaces[i]);
+    ens_pool_free(&store->pool);
+    array_free(memory, &store->shadowed);
+    ens_arena_free(memory, &store->scratch_memory);
+    ens_release(memory, store->head.columns, (store->head.mask + 1) * sizeof(ens_column_entry_));
+    ens_release(memory, store->columns, store->book->types.count * sizeof(Column));
+}

@@ -1,0 +1,295 @@
+/* The store: columns of components, indexed by slot, and the journal that sees every write to them.
+ *
+ * A write has two halves. The first reserves memory and touches the journal; it can fail, but changes no state. The
+ * second changes the state and cannot fail. So a write that does all its touching first is atomic. One that cannot
+ * does its work in a step (see journal.h). */
+#ifndef ENSUE_STORE_STORE_H
+#define ENSUE_STORE_STORE_H
+
+#include "base/sort.h"
+#include "schema/schema.h"
+#include "store/cells.h"
+
+typedef struct Store Store;
+typedef struct Space Space;
+typedef struct Derived Derived;
+
+typedef struct Column {
+    ens_column_ head;
+
+    /* Bitsets by slot, in one allocation with `present`. */
+    uint64_t *touched;     /* the journal has its before-image since the last cut */
+    uint64_t *flipped;     /* it arrived or left in the changes last read */
+    uint64_t *ghosts;      /* its entity was destroyed with it, and the slot is still held */
+    uint16_t *page_counts; /* how many are present in each PAGE slots */
+
+    uint32_t count;
+    uint32_t slot_bit; /* its bit in ens_slot_.columns */
+    uint16_t number;
+    bool tracked; /* its writes are journaled even outside an action */
+    bool is_read; /* its net changes are wanted */
+    bool unusual; /* large or shadowed */
+    bool sealed;
+    Cells values;
+    Cells *shadow; /* each value as of the last cut, if the type is scanned or the world audited */
+    Derived *derived;
+    const Type *type;
+    Space *space;
+
+    /* For the head of a ring: ends its members, before their owner is destroyed. */
+    bool (*untie)(Store *store, uint32_t slot);
+} Column;
+
+struct Space {
+    ens_slot_ *slots; /* `limit` of them, which no column goes past */
+    Column *alive;
+    uint64_t *free;     /* slots that a spawn may take: not in use, held or retired */
+    uint64_t *any_free; /* a bit for each word of `free` that is not zero */
+    uint32_t limit;
+    uint32_t first_any_free; /* no earlier word of `any_free` has a bit */
+    Array(Column *) columns; /* all but `alive` and singletons */
+    bool has_readers;        /* some column is tracked or has derived data */
+};
+
+typedef struct Record {
+    void *before; /* a value or a Patch */
+    uint32_t slot;
+    uint16_t column;
+    uint8_t kind, flags;
+} Record;
+
+/* A copy of a run or of a large value, taken when it was lent. It shrinks to what changed when the loan ends. */
+typedef struct Image {
+    struct Patch *patch;
+    size_t capacity;
+    uint64_t ticket; /* the query step that ends it, or 0 */
+    uint64_t opened; /* the latest ticket at the time */
+    uint32_t record;
+    bool keeps_all;
+    uint64_t owned[PAGE_WORDS]; /* the rows of a run that had no record yet */
+} Image;
+
+/* The net change of one component over some records. */
+typedef struct Change {
+    Column *column;
+    const char *before; /* the defaults if it was added */
+    char *after;        /* the column's own; the last value if it was removed */
+    uint32_t slot;
+    uint8_t notice; /* ENS_ADDED, ENS_REMOVED, or ENS_CHANGED, though the two values may be equal */
+} Change;
+
+typedef struct Journal {
+    Array(Record) records;
+    Arena values;
+    uint32_t cut;    /* the records from here on have their touched bits set */
+    uint32_t open;   /* while this is not 0, every column is journaled */
+    uint32_t forced; /* while this is not 0, every write is recorded, even after a first one */
+    bool dirty;      /* something was written since the last flush, whether journaled or not */
+    bool unmarked;   /* some record since the cut has no touched bit */
+    bool lending;    /* there are images or loans to end, or shadows to scan */
+    bool has_boxes;  /* some record is of a large component */
+    bool has_flips;
+    uint32_t open_images; /* the rest of `images` are spare buffers */
+    Array(Image) images;
+    Array(Change) changes; /* as last read */
+    Arena change_values;
+} Journal;
+
+typedef struct HeldSlot {
+    Space *space;
+    uint32_t slot;
+} HeldSlot;
+
+typedef Array(ens_entity) Entities;
+
+/* The buffer of a query in progress. */
+typedef struct Cursor {
+    const ens_query *owner; /* compared and never followed, since the query may have been abandoned; NULL if free */
+    uint64_t ticket;
+    bool in_rule;
+    Entities entities;
+    uint16_t *rows;
+} Cursor;
+
+typedef struct Index Index;
+
+struct Store {
+    ens_world_ head;
+    const char *lock; /* names the code that is running, if it may not write */
+    Journal journal;
+    Column *columns; /* by type number */
+    const ens_rulebook *book;
+    Memory memory;
+    Space spaces[SPACE_COUNT];
+
+    /* A destroyed entity's slot is held until the action ends. Outside an action it is held until the flush, if the
+     * rulebook has anything that reads changes. That depends on the rulebook alone, so handles do too. */
+    Array(HeldSlot) held;
+    bool holds_slots;
+
+    const ens_entity *excused; /* writes to this entity are dropped, and not refused, if it has been destroyed */
+    Kernel *kernel;
+    bool audit;
+    bool has_links, has_vetted;
+    Array(Column *) shadowed;
+    Array(Column *) with_derived;
+    Index *indexes; /* as in the rulebook */
+    Slabs slabs;
+    Pool pool;
+    Array(Cursor) cursors;
+    uint32_t open_cursors;
+    uint64_t tickets;
+    ens_changes *changesets;
+
+    /* For use within one call of the store. */
+    Pairs pairs;
+    Numbers doomed;
+    Entities found, spawned;
+    Array(uint64_t) copy;
+
+    Arena scratch_memory;
+    char *scratch;
+    size_t scratch_size;
+    Reporter reporter;
+};
+
+/* Reading can fill caches and report errors, so even a read-only world is a writable store. */
+static inline Store *store_of(const ens_world *world) { return (Store *)(void *)world; }
+static inline ens_world *world_of(Store *store) { return (ens_world *)(void *)store; }
+
+/* `store` has its memory, reporter, book, kernel and audit set, and is otherwise zero. Free it even if this fails. */
+bool ens_store_init(Store *store);
+void ens_store_free(Store *store);
+
+/* Gives back the buffers that only an action needs. Call it between actions. */
+void ens_store_trim(Store *store);
+
+#define REPORT(store, ...) ens_report(&(store)->reporter, __VA_ARGS__)
+
+#define HANDLE_FORMAT    "%u:%u"
+#define HANDLE_PARTS(id) (unsigned)(uint32_t)(id), (unsigned)((id) >> 32)
+
+static inline Vetter vetter_of(Store *store) { return (Vetter){store->book, &store->pool, &store->reporter}; }
+
+/* Zeroed memory to return in place of a value. NULL only if it is larger than every type and cannot be allocated. */
+void *ens_scratch(Store *store, size_t size);
+
+/* Slots and handles. */
+
+static inline uint32_t slot_of(uint64_t id) { return (uint32_t)id; }
+static inline uint64_t id_at(const Space *space, uint32_t slot) {
+    return (uint64_t)space->slots[slot].generation << 32 | slot;
+}
+static inline ens_entity entity_at(const Store *store, uint32_t slot) {
+    return (ens_entity){id_at(&store->spaces[ENTITIES], slot)};
+}
+
+HOT_INLINE bool is_present(const Column *column, uint32_t slot) {
+    return slot < column->head.limit && test_bit(column->head.present, slot);
+}
+
+static inline bool is_ghost(const Column *column, uint32_t slot) {
+    return slot < column->head.limit && test_bit(column->ghosts, slot);
+}
+
+HOT_INLINE bool is_in_use(const Space *space, uint64_t id) {
+    return is_present(space->alive, slot_of(id)) && space->slots[slot_of(id)].generation == id >> 32;
+}
+
+HOT_INLINE bool is_alive(const Store *store, ens_entity entity) {
+    return is_in_use(&store->spaces[ENTITIES], entity.id);
+}
+
+/* The lowest free slot, with room made for it, or NOWHERE on failure. It stays free until it is claimed. */
+uint32_t ens_space_next(Store *store, Space *space);
+bool ens_space_claim(Store *store, Space *space, uint32_t slot);
+
+/* Ends the slot's occupant, with all of its components. It knows nothing of rings and links. */
+bool ens_space_vacate(Store *store, Space *space, uint32_t slot);
+
+/* Lets go of the slots held since there were `count`: for good, or because their occupants are about to come back. */
+void ens_release_held(Store *store, uint32_t count, bool for_good);
+void ens_space_set_free(Space *space, uint32_t slot, bool free);
+void ens_space_free(Store *store, Space *space);
+
+/* Columns. */
+
+/* A tag's value is an address that must not be followed. */
+HOT_INLINE char *value_at(Column *column, uint32_t slot) {
+    return column->values.size ? cell_at(&column->values, slot) : (char *)column;
+}
+
+HOT_INLINE Column *column_by_key(const Store *store, uint64_t key) {
+    return (Column *)ens_column_of_(&store->head, key);
+}
+
+/* Reports why the type has no column, and returns the status. */
+COLD ens_status ens_no_column(Store *store, ens_type type);
+
+/* These report why a write is not possible, and return the status. */
+COLD ens_status ens_refuse_write(Store *store, const char *call);
+COLD ens_status ens_refuse_entity(Store *store, const char *call, ens_entity entity);
+
+/* Whether a write to this dead entity should be dropped in silence. */
+static inline bool is_excused(const Store *store, ens_entity entity) {
+    return store->excused && store->excused->id == entity.id;
+}
+
+/* Whether the entity is alive. If not, it reports that, unless the entity is excused. */
+static inline bool may_use(Store *store, const char *call, ens_entity entity) {
+    if (is_alive(store, entity)) return true;
+    if (!is_excused(store, entity)) ens_refuse_entity(store, call, entity);
+    return false;
+}
+
+/* Checks that callers may give this entity the column's component, or take it away. */
+ens_status ens_may_hold(Store *store, const char *call, const Column *column, ens_entity entity);
+
+bool ens_column_grow(Store *store, Column *column, uint32_t slot);
+void ens_column_free(Store *store, Column *column);
+
+HOT_INLINE bool reserve_slot(Store *store, Column *column, uint32_t slot) {
+    bool ready = slot < column->head.limit && (!column->values.size || has_cell(&column->values, slot));
+    return LIKELY(ready) || ens_column_grow(store, column, slot);
+}
+
+HOT_INLINE void set_present(Column *column, uint32_t slot) {
+    set_bit(column->head.present, slot);
+    column->count++;
+    column->page_counts[slot / PAGE]++;
+    column->space->slots[slot].columns |= column->slot_bit;
+}
+
+HOT_INLINE void set_absent(Column *column, uint32_t slot) {
+    clear_bit(column->head.present, slot);
+    column->count--;
+    column->page_counts[slot / PAGE]--;
+}
+
+/* Gives back a large component's memory, unless it is present or can still be read. */
+void ens_column_free_box(Column *column, uint32_t slot);
+
+/* Aspects. */
+
+/* Bit i of `has` says whether an entity has the aspect's i-th column. */
+HOT_INLINE bool terms_match(const Aspect *aspect, uint32_t has) {
+    uint32_t with = (1U << aspect->with_end) - 1, up_to_any = (1U << aspect->any_end) - 1;
+    return ((has & (with | ~up_to_any)) == with) & ((has & (up_to_any ^ with)) != 0 || with == up_to_any);
+}
+
+/* With `before`, it tests the entity as it was before the changes last read. */
+HOT_INLINE bool matches_when(const Store *store, const Aspect *aspect, uint32_t slot, bool before) {
+    uint32_t has = 0;
+    for (unsigned i = aspect->end; i-- > 0;) {
+        const Column *column = &store->columns[aspect->columns[i]];
+        has = has << 1 | (slot < column->head.limit &&
+                          test_bit(column->head.present, slot) != (before && test_bit(column->flipped, slot)));
+    }
+    return terms_match(aspect, has) && slot != 0;
+}
+
+HOT_INLINE bool matches(const Store *store, const Aspect *aspect, uint32_t slot) {
+    return matches_when(store, aspect, slot, false);
+}
+
+#endif
