@@ -1,0 +1,12 @@
+file(GLOB examples CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS examples)
+    get_filename_component(name "${source}" NAME_WE)
+    string(REPLACE "_" "-" name "example-${name}")
+    ensue_add_program(${name} "${source}")
+    ensue_add_output_test(${name} "-DEXAMPLE=${source}")
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS games/battle/*.c)
+if(sources)
+    ensue_add_program(battle ${sources})
+endif()

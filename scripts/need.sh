@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Usage: need.sh NEED...
+# Installs what is missing on Debian and Ubuntu. Elsewhere, names it and fails.
+set -euo pipefail
+
+has() { command -v "$1" >/dev/null; }
+
+# A compiler can be installed without its C library's headers, so try it.
+finds_header() {
+    # shellcheck disable=SC2086 # CC and CFLAGS may hold several words.
+    echo "#include <$2>" | $1 ${CFLAGS:-} -E -x "${3:-c}" - >/dev/null 2>&1
+}
+
+present() {
+    case $1 in
+    cc) finds_header "${CC:-cc}" stdio.h ;;
+    c++) finds_header "${CXX:-c++}" vector c++ ;;
+    gcc | clang) finds_header "$1" stdio.h ;;
+    aarch64) finds_header aarch64-linux-gnu-gcc stdio.h ;;
+    cmocka) finds_header "${CC:-cc}" cmocka.h || pkg-config --exists cmocka 2>/dev/null ;;
+    qemu) has qemu-aarch64 ;;
+    *) has "$1" ;;
+    esac
+}
+
+packages_for() {
+    case $1 in
+    cc | gcc) echo gcc libc6-dev ;;
+    c++) echo g++ ;;
+    cmocka) echo libcmocka-dev ;;
+    aarch64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+    qemu) echo qemu-user ;;
+    *) echo "$1" ;;
+    esac
+}
+
+find_missing() {
+    missing=()
+    for need in "$@"; do present "$need" || missing+=("$need"); done
+}
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+find_missing "$@"
+((${#missing[@]})) || exit 0
+
+packages=()
+for need in "${missing[@]}"; do
+    read -ra names <<<"$(packages_for "$need")"
+    packages+=("${names[@]}")
+done
+
+if ! has apt-get || [[ ! -f /etc/debian_version ]]; then
+    fail "Missing: ${missing[*]}. Install these and try again. Debian calls them: ${packages[*]}"
+fi
+
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+if ((EUID != 0)); then
+    has sudo || fail "Missing: ${missing[*]}. As root, run: apt-get install ${packages[*]}"
+    apt=(sudo "${apt[@]}")
+fi
+
+echo "Missing: ${missing[*]}. Installing with apt-get: ${packages[*]}"
+# One unreachable source fails the update, though the others may have all that is needed.
+"${apt[@]}" update || echo "apt-get update failed; trying the install anyway." >&2
+"${apt[@]}" install -y --no-install-recommends "${packages[@]}"
+
+find_missing "$@"
+((${#missing[@]} == 0)) || fail "Still missing after the install: ${missing[*]}"

@@ -1,0 +1,68 @@
+add_compile_definitions(_POSIX_C_SOURCE=200809L)
+
+# Sanitizers add globals of their own.
+if(NOT ENSUE_SANITIZE AND NOT BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    add_test(NAME no-mutable-globals
+             COMMAND ${CMAKE_COMMAND} "-DOBJDUMP=${CMAKE_OBJDUMP}" -DLIBRARY=$<TARGET_FILE:ensue>
+                     -P "${PROJECT_SOURCE_DIR}/cmake/check_globals.cmake")
+endif()
+
+if(NOT ENSUE_TESTS)
+    return()
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/kernels.c")
+ensue_add_program(kernels kernels.c)
+target_include_directories(kernels PRIVATE "${PROJECT_SOURCE_DIR}/src")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    add_test(NAME kernels COMMAND kernels neon)
+else()
+    add_test(NAME kernels COMMAND kernels)
+endif()
+endif()
+
+# The host's cmocka does not link for another target.
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
+enable_language(CXX)
+find_package(Threads REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+    message(FATAL_ERROR "The tests need cmocka")
+endif()
+
+function(ensue_add_cmocka_test name source)
+    ensue_add_program(${name} "${source}")
+    target_include_directories(${name} SYSTEM PRIVATE "${CMOCKA_INCLUDE_DIR}")
+    target_link_libraries(${name} PRIVATE "${CMOCKA_LIBRARY}" Threads::Threads m)
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+    get_filename_component(name "${source}" NAME_WE)
+    ensue_add_cmocka_test(${name} "${source}")
+endforeach()
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
+foreach(source IN LISTS tests)
+    get_filename_component(name "${source}" NAME_WE)
+    foreach(standard 17 20)
+        ensue_add_cmocka_test(${name}_${standard} "${source}")
+        set_target_properties(${name}_${standard} PROPERTIES CXX_STANDARD ${standard})
+    endforeach()
+endforeach()
+
+if(TARGET test_battle AND TARGET battle)
+target_compile_definitions(test_battle PRIVATE BATTLE_PROGRAM="$<TARGET_FILE:battle>")
+add_dependencies(test_battle battle)
+endif()
+
+include("${PROJECT_SOURCE_DIR}/cmake/doc_samples.cmake")
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+foreach(page IN LISTS pages)
+    ensue_add_doc_samples("${page}")
+endforeach()
