@@ -21,11 +21,12 @@ static bool init_engine(ens_world *world) {
     world->phased = (store->book->watcher_phases | store->book->ending_phases) & ~UINT64_C(1);
     world->clock = (Clock *)(void *)value_at(&store->columns[CLOCK_COLUMN], 0);
     memcpy(value_at(&store->columns[SEED_COLUMN], 0), &settings->seed, sizeof settings->seed);
+    world->checks_changes = store->has_vetted || store->book->has_checks;
     ens_init_attachments(store);
 
     /* The outermost savepoint must never fail for lack of memory. */
     if (!array_reserve(&store->memory, &world->savepoints, 1) || !ens_init_timers(world)) return false;
-    store->journal.dirty = false;
+    store->journal.written = 0;
     return true;
 }
 

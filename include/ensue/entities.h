@@ -51,7 +51,7 @@ ENS_API const void *ens_get_raw(const ens_world *world, ens_entity entity, ens_t
 
 /* A pointer to write through; on failure, scratch. It is good until the beat ends, or the next flush, input, tick or
  * begin, commit or abort. Write through it after that only if the type is scanned. */
-#define ens_edit(world, entity, Type) ((Type *)ens_edit_raw(world, entity, ENS_TYPE(Type)))
+#define ens_edit(world, entity, Type) ((Type *)ens_edit_(world, entity, ENS_TYPE(Type)))
 ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
 
 /* Writes one field or array element: ens_set(world, orc, Health, hp, 3), ens_set(world, level, Map, tiles[i], WALL).

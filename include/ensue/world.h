@@ -26,7 +26,8 @@ typedef struct ens_world_desc {
     uint64_t seed; /* for the dice */
     void *user;
 
-    /* Called after each action that commits with one or more beats. It may only read. */
+    /* Called after each action that commits with one or more beats. It may only read, and can still read what
+     * the action destroyed. */
     void (*on_commit)(const ens_world *world, const ens_action *action);
 
     /* Scans every type, and reports a write through an expired pointer as ENS_ERROR_EXPIRED_POINTER. In an action that

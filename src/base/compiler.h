@@ -78,11 +78,11 @@ static inline uint32_t find_bit(const uint64_t *words, uint32_t count, uint32_t 
     return count * 64;
 }
 
-/* Steps through a bitset's stretches. Start with a zeroed one. */
-static inline bool next_stretch(const uint64_t *words, uint32_t count, Stretch *stretch) {
-    stretch->first = find_bit(words, count, stretch->end, 0);
-    stretch->end = find_bit(words, count, stretch->first, UINT64_MAX);
-    return stretch->first < stretch->end;
+/* Sets exactly the stretch's bits. It starts in the first word, and ends in the last. */
+static inline void fill_bits(uint64_t *words, uint32_t count, Stretch bits) {
+    for (uint32_t i = 0; i < count; i++) words[i] = UINT64_MAX;
+    words[0] = UINT64_MAX << bits.first;
+    words[count - 1] &= UINT64_MAX >> (count * 64 - bits.end);
 }
 
 static inline size_t round_up(size_t size, size_t multiple) { return (size + multiple - 1) / multiple * multiple; }

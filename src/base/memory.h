@@ -3,6 +3,7 @@
 #define ENSUE_BASE_MEMORY_H
 
 #include "base/error.h"
+#include "ensue/private/access.h"
 
 #include <string.h>
 
@@ -43,18 +44,15 @@ bool ens_grow_array(const Memory *memory, void *items, uint32_t *capacity, size_
 
 typedef Array(uint32_t) Numbers;
 
-typedef struct Chunk {
-    struct Chunk *next;
+typedef struct ens_chunk_ {
+    struct ens_chunk_ *next;
     size_t size;   /* of the bytes that follow */
     size_t before; /* in use in earlier chunks */
     uint64_t bytes[];
 } Chunk;
 
 /* Hands out blocks that never move, and takes them back all at once. It keeps its chunks for the next time. */
-typedef struct Arena {
-    char *top, *end;
-    Chunk *current, *first;
-} Arena;
+typedef ens_arena_ Arena;
 
 typedef struct ArenaMark {
     char *top;
@@ -111,22 +109,7 @@ static inline uint64_t load_word(const void *bytes) {
     return word;
 }
 
-/* As memcpy, without the call for the sizes that most components have. */
-HOT_INLINE void copy_bytes(void *to, const void *from, size_t size) {
-    char *out = to;
-    const char *in = from;
-    if (size >= 8 && size <= 16) {
-        memcpy(out, in, 8);
-        memcpy(out + size - 8, in + size - 8, 8);
-    } else if (size > 16 && size <= 32) {
-        memcpy(out, in, 16);
-        memcpy(out + size - 16, in + size - 16, 16);
-    } else if (size == 4) {
-        memcpy(out, in, 4);
-    } else if (size) {
-        memcpy(out, in, size);
-    }
-}
+HOT_INLINE void copy_bytes(void *to, const void *from, size_t size) { ens_copy_(to, from, size); }
 
 /* As memmove and memcmp, without the call for the size that most fields have. */
 HOT_INLINE void move_bytes(void *to, const void *from, size_t size) {

@@ -30,13 +30,11 @@ bool ens_sort_many(const Memory *memory, Pairs *pairs, uint32_t first) {
         sort_by_insertion(from, count);
         return true;
     }
+    uint32_t ordered = 1;
+    while (ordered < count && from[ordered - 1].key <= from[ordered].key) ordered++;
+    if (ordered == count) return true;
     uint64_t varying = 0;
-    bool unordered = false;
-    for (uint32_t i = 1; i < count; i++) {
-        varying |= from[i].key ^ from[i - 1].key;
-        unordered |= from[i].key < from[i - 1].key;
-    }
-    if (!unordered) return true;
+    for (uint32_t i = 0; i < count; i++) varying |= from[i].key ^ from[0].key;
     if (!array_reserve(memory, pairs, count)) return false;
 
     /* Only the digits in which keys differ need a pass. */

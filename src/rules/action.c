@@ -7,7 +7,7 @@ enum { LARGE_FLUSH = 1 << 20 };
 
 ens_status ens_refuse_non_host(ens_world *world, const char *call) {
     return FAIL(world, ENS_ERROR_MISPLACED, "%s is for the host, and cannot be called from %s", call,
-                world->rule ? "a rule" : world->store.lock);
+                world->rule ? "a rule" : world->store.journal.lock);
 }
 
 /* If the journal cannot be cut, the savepoint is a step. That only happens once the action has failed. */
@@ -53,7 +53,7 @@ static void rewind_to(ens_world *world, const Savepoint *savepoint) {
     world->halted = savepoint->had_halted;
     if (!savepoint->rule) {
         clear_queue(&world->queue);
-        store->journal.dirty &= savepoint->journal.is_step;
+        if (!savepoint->journal.is_step) store->journal.written = 0;
     }
     for (uint32_t i = savepoint->waiting; i < world->queue.waiting.count; i++)
         world->queue.waiting.items[i].event = NULL;
@@ -83,6 +83,7 @@ static void trim(ens_world *world) {
     array_free(memory, &world->batch);
     if (world->beats.count) return;
     array_free(memory, &world->beats);
+    world->last_action.beats = NULL;
     ens_arena_free(memory, &world->payloads);
 }
 
@@ -91,21 +92,25 @@ void ens_free_action_buffers(ens_world *world) {
     trim(world);
 }
 
+/* The action stays open meanwhile, so that what it destroyed can be read. */
 static NEVER_INLINE void announce(ens_world *world) {
-    world->store.lock = "on_commit";
+    Journal *journal = &world->store.journal;
+    journal->lock = "on_commit";
+    journal->open++;
     world->settings.on_commit(world, &world->last_action);
-    world->store.lock = NULL;
+    journal->open--;
+    journal->lock = NULL;
 }
 
 /* What follows the outermost savepoint. The journal is cut, and every reader has read it. */
 HOT_INLINE void end_action(ens_world *world, ens_status failure) {
     Store *store = &world->store;
+    world->last_action = (ens_action){world->clock->tick, world->beats.items, world->beats.count};
+    if (world->settings.on_commit && world->beats.count) announce(world);
     ens_journal_clear(store);
     move_readers_back(world, 0);
     if (UNLIKELY(store->open_cursors)) ens_reclaim_cursors(store);
     if (UNLIKELY(failure == ENS_ERROR_RUNAWAY)) trim(world);
-    world->last_action = (ens_action){world->clock->tick, world->beats.items, world->beats.count};
-    if (world->settings.on_commit && world->beats.count) announce(world);
 }
 
 HOT_INLINE void start_resolving(ens_world *world) {
@@ -114,7 +119,11 @@ HOT_INLINE void start_resolving(ens_world *world) {
 }
 
 HOT_INLINE void stop_resolving(ens_world *world) {
-    world->store.journal.dirty = false;
+    if (!failure_of(world)) {
+        journal_cut(&world->store);
+        world->seen = world->store.journal.records.count;
+    }
+    world->store.journal.written = 0;
     if (LIKELY(!world->naming)) return;
     world->naming = false;
     world->watchful--;
@@ -153,13 +162,13 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     size_t written = journal_bytes(store);
     ens_open_action(world);
     world->bytes_before = written;
-    ens_status rejected = begin_beat(world, ENS_BEAT_WRITES, -1, NULL) ? ens_admit_changes(world, true) : ENS_OK;
+    ens_status rejected = begin_beat(world, ENS_BEAT_WRITES, -1, NULL) ? admit_changes(world, true) : ENS_OK;
     if (UNLIKELY(failure_of(world))) {
         /* Memory ran out. The writes stay in the journal, for the next flush to try again. */
         ens_status failure = pop_savepoint(world, false);
         stop_resolving(world);
         world->seen = 0;
-        store->journal.dirty = true;
+        store->journal.written = WRITTEN | WANTED;
         return failure;
     }
     world->beats.items[0].first_write_ = 0;
@@ -181,7 +190,7 @@ ens_status ens_flush_slowly(ens_world *world) {
     Store *store = &world->store;
     if (failure_of(world)) return failure_of(world);
     ens_status status = journal_gather(store);
-    if (status == ENS_ERROR_MEMORY || failure_of(world) || !store->journal.dirty) return status;
+    if (status == ENS_ERROR_MEMORY || failure_of(world) || !store->journal.written) return status;
     if (!world->savepoints.count) return flush_outside_action(world, status);
 
     start_resolving(world);
@@ -203,7 +212,7 @@ ens_status ens_flush(ens_world *world) {
 
 ens_status ens_begin(ens_world *world) {
     Store *store = &world->store;
-    if (store->lock) return ens_refuse_write(store, __func__);
+    if (store->journal.lock) return ens_refuse_write(store, __func__);
     ens_status status = world->rule ? failure_of(world) : flush_writes(world);
     if (world->rule && !status) status = journal_gather(store);
     if (world->rule && !status) ens_journal_cut(store);
@@ -219,7 +228,7 @@ ens_status ens_begin(ens_world *world) {
 
 static ens_status end_transaction(ens_world *world, const char *call, bool keep) {
     Store *store = &world->store;
-    if (store->lock) return ens_refuse_write(store, call);
+    if (store->journal.lock) return ens_refuse_write(store, call);
     if (world->unopened) return world->unopened--, failure_of(world);
     if (!world->savepoints.count || innermost(world)->rule != world->rule ||
         innermost(world)->nesting != world->nesting) {

@@ -50,7 +50,7 @@ static uint32_t add_attachment(ens_world *world, const Bundle *bundle, uint32_t 
 ens_attachment ens_attach(ens_world *world, ens_entity subject, const char *name, ens_entity holder) {
     Store *store = &world->store;
     ens_attachment none = {0};
-    if (store->lock) return ens_refuse_write(store, __func__), none;
+    if (store->journal.lock) return ens_refuse_write(store, __func__), none;
     const Bundle *bundle = names_find(&store->book->bundle_names, name);
     if (!bundle)
         return FAIL(world, ENS_ERROR_UNKNOWN_NAME, "ens_attach: no rule is in a bundle named \"%s\"", shown(name)),
@@ -64,7 +64,7 @@ ens_attachment ens_attach(ens_world *world, ens_entity subject, const char *name
 
 ens_status ens_detach(ens_world *world, ens_attachment attachment) {
     Store *store = &world->store;
-    if (store->lock) return ens_refuse_write(store, __func__);
+    if (store->journal.lock) return ens_refuse_write(store, __func__);
     if (!is_in_use(&store->spaces[ATTACHMENTS], attachment.id)) return ENS_OK;
     Mark mark = begin_atomic(store);
     return end_atomic(store, mark, end_attachment(store, slot_of(attachment.id), true, true)) ? ENS_OK

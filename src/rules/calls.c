@@ -7,12 +7,12 @@ const char ens_pure_lock[] = "a pure rule";
 void ens_begin_pure(ens_world *world, Frame *frame) {
     if (!world->pure_changes) world->pure_changes = ens_create_changes(world);
     frame->call.changes = world->pure_changes;
-    world->store.lock = ens_pure_lock;
+    world->store.journal.lock = ens_pure_lock;
 }
 
 void ens_end_pure(ens_world *world, Frame *frame) {
     ens_changes *changes = frame->call.changes;
-    world->store.lock = NULL;
+    world->store.journal.lock = NULL;
     frame->call.changes = NULL;
     if (!changes) return;
     if (world->naming && ens_changes_count(changes)) ens_note_suspect(world, world->rule->name);
@@ -21,10 +21,10 @@ void ens_end_pure(ens_world *world, Frame *frame) {
 }
 
 bool ens_passes_test(ens_world *world, Frame *frame) {
-    const char *lock = world->store.lock;
-    world->store.lock = "a `when` test";
+    const char *lock = world->store.journal.lock;
+    world->store.journal.lock = "a `when` test";
     bool passes = world->rule->when(&frame->call);
-    world->store.lock = lock;
+    world->store.journal.lock = lock;
     return passes && !failure_of(world);
 }
 

@@ -9,7 +9,7 @@ typedef struct Admission {
 
 static void restore(Store *store, const Change *change) {
     if (change->notice == ENS_ADDED) {
-        ens_remove_value(store, change->column, change->slot);
+        remove_value(store, change->column, change->slot);
     } else if (write_value(store, change->column, change->slot)) {
         memcpy(change->after, change->before, change->column->values.size);
     }
@@ -43,9 +43,9 @@ static void vet(Store *store, const Change *change) {
 }
 
 static void vet_changes(ens_world *world, Admission *admission) {
-    const Journal *journal = &world->store.journal;
-    for (uint32_t i = 0; i < journal->changes.count && !failure_of(world); i++) {
-        const Change *change = &journal->changes.items[i];
+    const Store *store = &world->store;
+    for (uint32_t i = 0; i < store->changes.count && !failure_of(world); i++) {
+        const Change *change = &store->changes.items[i];
         if (!change->column->type->vetted || change->notice == ENS_REMOVED) continue;
         vet(&world->store, change);
         recover(world, admission, change);
@@ -71,7 +71,7 @@ static void run_checks(ens_world *world, Admission *admission) {
     Frame frame;
     enter_frame(world, &frame, (ens_type){0});
     frame.amended = false;
-    world->store.lock = "a check";
+    world->store.journal.lock = "a check";
     for (uint32_t i = 0; i < world->notices.count && !failure_of(world); i++) {
         Notice notice = notice_at(world, i);
         run_check(world, &frame, notice);
@@ -81,18 +81,12 @@ static void run_checks(ens_world *world, Admission *admission) {
     admission->rewrote |= frame.amended;
 }
 
-ens_status ens_admit_changes(ens_world *world, bool restoring) {
+ens_status ens_check_changes(ens_world *world, bool restoring) {
     Store *store = &world->store;
     Admission admission = {.restoring = restoring};
-    if (UNLIKELY(!ens_journal_read(store, world->seen))) return ENS_OK;
-    if (store->journal.changes.count) {
-        if (store->has_vetted) vet_changes(world, &admission);
-        if (store->book->has_checks && !failure_of(world) && ens_choose(world, CHECK_READER))
-            run_checks(world, &admission);
-        if (admission.rewrote && !failure_of(world) && !journal_gather(store)) ens_journal_read(store, world->seen);
-    }
-    world->seen = store->journal.records.count;
-    if (store->book->has_everies && store->journal.has_flips && !failure_of(world)) ens_update_everies(world);
+    if (store->has_vetted) vet_changes(world, &admission);
+    if (store->book->has_checks && !failure_of(world) && ens_choose(world, CHECK_READER)) run_checks(world, &admission);
+    if (admission.rewrote && !failure_of(world) && !journal_gather(store)) ens_journal_read(store, world->seen);
     return admission.first_error;
 }
 

@@ -20,8 +20,6 @@ static ens_status run_tick(ens_world *world, int64_t tick) {
     if (!ens_open_action(world)) return failure_of(world);
     if (write_clock(world)) {
         world->clock->tick = tick;
-        ens_journal_cut(store);
-        world->seen = store->journal.records.count;
         world->queue.systems_left = store->book->systems.count;
         if (first_due_tick(&world->schedule) == tick)
             ens_schedule_list_first(store, &world->schedule, &world->queue.due);
@@ -58,7 +56,7 @@ ens_progress ens_advance(ens_world *world, int64_t ticks) {
 }
 
 void ens_halt(ens_world *world) {
-    if (world->store.lock && world->store.lock != ens_pure_lock) {
+    if (world->store.journal.lock && world->store.journal.lock != ens_pure_lock) {
         ens_refuse_write(&world->store, __func__);
     } else {
         world->halted = true;

@@ -9,7 +9,8 @@ typedef struct Stream {
 
 /* On failure it has reported why, and returns the status. */
 static ens_status open_stream(Store *store, const char *call, const char *name, Stream *stream) {
-    if (store->lock) return REPORT(store, ENS_ERROR_READ_ONLY, "%s: %s cannot roll dice", call, store->lock);
+    if (store->journal.lock)
+        return REPORT(store, ENS_ERROR_READ_ONLY, "%s: %s cannot roll dice", call, store->journal.lock);
     const Dice *dice = name ? names_find(&store->book->dice_names, name) : &store->book->default_dice;
     if (!dice) return REPORT(store, ENS_ERROR_UNKNOWN_NAME, "%s: there are no dice named \"%s\"", call, name);
     stream->start = scramble(scramble(load_word(value_at(&store->columns[SEED_COLUMN], 0))) ^ dice->salt);

@@ -65,10 +65,11 @@ struct ens_world {
     int32_t beat;
     uint32_t chain; /* links from the action's start to here */
     uint32_t nesting;
-    uint32_t watchful; /* while this is not 0, even plain rules take the slow path */
-    uint32_t seen;     /* the journal position up to which checks and watchers have read */
-    uint64_t phased;   /* a bit for each named phase that has watchers or endings */
-    uint64_t untested; /* the phases whose endings have not been tested since the last beat */
+    uint32_t watchful;   /* while this is not 0, even plain rules take the slow path */
+    uint32_t seen;       /* the journal position up to which checks and watchers have read */
+    uint64_t phased;     /* a bit for each named phase that has watchers or endings */
+    uint64_t untested;   /* the phases whose endings have not been tested since the last beat */
+    bool checks_changes; /* there are checks, or fields to vet */
     bool halted;
     bool naming; /* a limit is near, so the rules that write or emit are noted as suspects */
 
@@ -105,7 +106,7 @@ extern const char ens_pure_lock[];
 
 static inline ens_world *engine_of(const ens_world *world) { return (ens_world *)world; }
 static inline ens_status failure_of(const ens_world *world) { return world->store.reporter.failure; }
-static inline bool is_host(const ens_world *world) { return !world->rule && !world->store.lock; }
+static inline bool is_host(const ens_world *world) { return !world->rule && !world->store.journal.lock; }
 
 #define FAIL(world, ...) REPORT(&(world)->store, __VA_ARGS__)
 
@@ -119,7 +120,8 @@ ens_status ens_flush_slowly(ens_world *world);
 
 static inline ens_status flush_writes(ens_world *world) {
     const Store *store = &world->store;
-    return store->journal.dirty || store->journal.lending || store->reporter.failure ? ens_flush_slowly(world) : ENS_OK;
+    return store->journal.written || store->journal.lending || store->reporter.failure ? ens_flush_slowly(world)
+                                                                                       : ENS_OK;
 }
 
 /* For the host, after a flush that succeeded. If opening succeeds, closing must follow: it runs all that waits, keeps
@@ -181,13 +183,17 @@ HOT_INLINE void *keep_payload(ens_world *world, const Type *event, const void *p
 /* calls.c */
 
 HOT_INLINE void enter_frame(ens_world *world, Frame *frame, ens_type type) {
-    frame->call = (ens_call){.world = world, .type = type};
+    /* In halves, because gcc clears a larger block with a string instruction that is slow to start. */
+    memset(&frame->call, 0, offsetof(ens_call, entities));
+    memset(&frame->call.entities, 0, sizeof(ens_call) - offsetof(ens_call, entities));
+    frame->call.world = world;
+    frame->call.type = type;
     frame->owner = ENS_NONE;
     frame->verdict = ENS_OK;
     frame->contributions = NULL;
     frame->outer = world->frame;
     frame->outer_rule = world->rule;
-    frame->outer_lock = world->store.lock;
+    frame->outer_lock = world->store.journal.lock;
     world->frame = frame;
 }
 
@@ -196,7 +202,7 @@ HOT_INLINE void leave_frame(ens_world *world, const Frame *frame) {
     world->frame = frame->outer;
     world->rule = frame->outer_rule;
     world->store.reporter.rule = frame->outer_rule ? frame->outer_rule->name : NULL;
-    world->store.lock = frame->outer_lock;
+    world->store.journal.lock = frame->outer_lock;
 }
 
 HOT_INLINE bool is_stopped(const ens_world *world, const Frame *frame) { return frame->verdict | failure_of(world); }
@@ -261,7 +267,7 @@ void ens_run_notices(ens_world *world);
 
 /* A round of the watchers that name no phase. Returns whether any ran. */
 static inline bool run_round(ens_world *world) {
-    if (!world->store.journal.changes.count || failure_of(world) || !ens_choose(world, WATCH_READER)) return false;
+    if (!world->store.changes.count || failure_of(world) || !ens_choose(world, WATCH_READER)) return false;
     world->chain++;
     ens_run_notices(world);
     return true;
@@ -282,7 +288,7 @@ HOT_INLINE Notice notice_at(const ens_world *world, uint32_t position) {
         notice.attachment = (uint32_t)world->attached_notices.items[index].value;
         index = (uint32_t)world->attached_notices.items[index].key;
     }
-    notice.change = &world->store.journal.changes.items[index];
+    notice.change = &world->store.changes.items[index];
     return notice;
 }
 
@@ -294,9 +300,24 @@ bool ens_change_concerns(const Store *store, const Rule *rule, const Change *cha
 
 /* checks.c */
 
-/* Reads the changes since `seen`, and lets the checks amend or reject them. If `restoring`, a rejected change is put
- * back and the first such error is returned; otherwise it fails the action. */
-ens_status ens_admit_changes(ens_world *world, bool restoring);
+/* Lets the checks amend or reject the changes last read. If `restoring`, a rejected change is put back and the first
+ * such error is returned; otherwise it fails the action. */
+ens_status ens_check_changes(ens_world *world, bool restoring);
+
+/* Starts and stops the timers of ens_every rules, for the changes last read. */
+void ens_update_everies(ens_world *world);
+
+/* Reads the changes since `seen`, and does all that comes before the watchers. */
+HOT_INLINE ens_status admit_changes(ens_world *world, bool restoring) {
+    Store *store = &world->store;
+    ens_status rejected = ENS_OK;
+    if (UNLIKELY(!ens_journal_read(store, world->seen))) return ENS_OK;
+    if (world->checks_changes && store->changes.count) rejected = ens_check_changes(world, restoring);
+    world->seen = store->journal.records.count;
+    store->journal.written = WRITTEN;
+    if (store->has_flips && store->book->has_everies && !failure_of(world)) ens_update_everies(world);
+    return rejected;
+}
 
 /* resolve.c */
 
@@ -327,11 +348,10 @@ static inline void clear_queue(Queue *queue) {
 
 bool ens_init_timers(ens_world *world);
 
-/* Starts and stops the timers of ens_every rules, for the changes last read. */
-void ens_update_everies(ens_world *world);
-
 /* Fires a timer as a beat, unless it is no longer due. With `may_wait`, one whose event has a phase queues instead. */
 void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait);
+
+void ens_fire_next_due(ens_world *world);
 
 /* attachments.c */
 
@@ -351,15 +371,18 @@ static inline uint64_t attached_turn_key(const Rule *rule, const Attachment *att
     return turn_key(rule, attachment->order * ENS_MAX_BUNDLE + rule->place);
 }
 
-/* A slot of 0 clears what an earlier call left. */
 HOT_INLINE void set_attachment(Store *store, ens_call *call, uint32_t slot) {
-    call->holder = slot ? entity_at(store, attachment_at(store, slot)->holder) : ENS_NONE;
-    call->attachment.id = slot ? id_at(&store->spaces[ATTACHMENTS], slot) : 0;
+    call->holder = entity_at(store, attachment_at(store, slot)->holder);
+    call->attachment.id = id_at(&store->spaces[ATTACHMENTS], slot);
 }
+
+HOT_INLINE void clear_attachment(ens_call *call) { call->holder.id = call->attachment.id = 0; }
 
 HOT_INLINE Clock *write_clock(ens_world *world) {
     Store *store = &world->store;
-    return touch(store, &store->columns[CLOCK_COLUMN], 0, (const char *)world->clock) ? world->clock : NULL;
+    Column *column = &store->columns[CLOCK_COLUMN];
+    bool recorded = column->head.touched[0] && store->journal.open && !store->journal.forced;
+    return recorded || ens_touch_slowly(store, column, 0, (const char *)world->clock) ? world->clock : NULL;
 }
 
 #endif

@@ -33,60 +33,61 @@ HOT_INLINE void run_unattached(ens_world *world, Frame *frame, const Rule *rule)
 
 /* The attached rules of one step that are yet to run. They sit on world->turns, from `next` to its end. */
 typedef struct Turns {
-    const Stage *stage;
-    const Type *event;
-    uint8_t step;
     uint32_t next;
     uint64_t attached_before; /* one attached during the step is too late for it */
     uint64_t done;            /* the key of the latest rule that ran */
-    ens_entity subjects[ENS_MAX_FIELDS];
 } Turns;
 
-HOT_INLINE void add_turn(ens_world *world, const Turns *turns, const Rule *rule, uint32_t slot) {
+HOT_INLINE void add_turn(ens_world *world, Turns turns, const Rule *rule, uint32_t slot) {
     const Attachment *attachment = attachment_at(&world->store, slot);
     uint64_t key = attached_turn_key(rule, attachment);
-    if (key <= turns->done || attachment->order >= turns->attached_before) return;
-    push_pair(&world->store.memory, &world->turns, key, (uint64_t)rule->number << 32 | slot);
-}
-
-static void add_bystander_turns(ens_world *world, const Turns *turns, const Rule *rule) {
-    Aspect tagged = {1, 1, 1, {rule->bundle->column}};
-    Matches page;
-    for (uint32_t from = 0; ens_next_matches(&world->store, &tagged, from, &page);
-         from = page.first + page.words * 64) {
-        for (uint32_t i = 0; i < page.words; i++) {
-            while (page.bits[i]) add_turn(world, turns, rule, page.first + i * 64 + take_bit(&page.bits[i]));
-        }
+    if (LIKELY(key > turns.done && attachment->order < turns.attached_before)) {
+        push_pair(&world->store.memory, &world->turns, key, (uint64_t)rule->number << 32 | slot);
     }
 }
 
-HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, Turns *turns) {
-    Store *store = &world->store;
-    world->turns.count = turns->next;
-    ens_entity *subject = turns->subjects;
-    for (uint64_t roles = turns->stage->roles; roles; subject++) {
-        uint32_t role = turns->event->desc.fields[take_bit(&roles)].offset;
-        *subject = in_role(frame, role);
-        if (!ens_holds_(&store->head, &store->columns[ATTACHED_COLUMN].head, *subject)) continue;
-        for (RingHead at = *head_at(store, ATTACHED, slot_of(subject->id)); at.count; step_ring(store, ATTACHED, &at)) {
-            RuleList rules = store->book->bundles.items[attachment_at(store, at.first)->bundle]->rules;
-            for (uint32_t i = 0; i < rules.count; i++) {
-                const Rule *rule = rules.items[i];
-                if (rule->role == role && rule->type == turns->event && rule->step == turns->step)
-                    add_turn(world, turns, rule, at.first);
+static NEVER_INLINE void add_bystander_turns(ens_world *world, Turns turns, RuleList rules) {
+    for (uint32_t r = 0; r < rules.count; r++) {
+        Aspect tagged = {1, 1, 1, {rules.items[r]->bundle->column}};
+        Matches page;
+        for (uint32_t from = 0; ens_next_matches(&world->store, &tagged, from, &page);
+             from = page.first + page.words * 64) {
+            for (uint32_t i = 0; i < page.words; i++) {
+                while (page.bits[i])
+                    add_turn(world, turns, rules.items[r], page.first + i * 64 + take_bit(&page.bits[i]));
             }
         }
     }
-    for (uint32_t i = 0; i < turns->stage->bystanders.count; i++)
-        add_bystander_turns(world, turns, turns->stage->bystanders.items[i]);
-    sort_pairs(&store->memory, &world->turns, turns->next);
+}
+
+/* Notes who is in each role in `subjects`. */
+HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *stage, Turns turns,
+                             ens_entity *subjects) {
+    Store *store = &world->store;
+    const Column *heads = &store->columns[ATTACHED_COLUMN];
+    world->turns.count = turns.next;
+    for (uint32_t r = 0; r < stage->roles.count; r++) {
+        uint32_t role = stage->roles.offsets[r];
+        ens_entity subject = subjects[r] = in_role(frame, role);
+        if (!holds(store, heads, subject)) continue;
+        RingHead at = *head_at(store, ATTACHED, slot_of(subject.id));
+        for (const Attachment *attachment; at.count--; at.first = attachment->of_subject.next) {
+            attachment = attachment_at(store, at.first);
+            RuleList rules = store->book->bundles.items[attachment->bundle]->rules;
+            for (const Rule **rule = rules.items; rule < rules.items + rules.count; rule++) {
+                if ((*rule)->trigger == stage->trigger && (*rule)->role == role)
+                    add_turn(world, turns, *rule, at.first);
+            }
+        }
+    }
+    if (stage->bystanders.count) add_bystander_turns(world, turns, stage->bystanders);
+    sort_pairs(&store->memory, &world->turns, turns.next);
 }
 
 /* A rule may put another entity in a role, whose attachments then take the old one's place. */
-HOT_INLINE bool roles_changed(const Frame *frame, const Turns *turns) {
-    const ens_entity *subject = turns->subjects;
-    for (uint64_t roles = turns->stage->roles; roles; subject++) {
-        if (in_role(frame, turns->event->desc.fields[take_bit(&roles)].offset).id != subject->id) return true;
+HOT_INLINE bool roles_changed(const Frame *frame, Roles roles, const ens_entity *subjects) {
+    for (uint32_t r = 0; r < roles.count; r++) {
+        if (in_role(frame, roles.offsets[r]).id != subjects[r].id) return true;
     }
     return false;
 }
@@ -95,40 +96,38 @@ HOT_INLINE void run_attached(ens_world *world, Frame *frame, uint64_t turn) {
     Store *store = &world->store;
     const Rule *rule = store->book->rules.items[turn >> 32];
     uint32_t slot = (uint32_t)turn, subject = attachment_at(store, slot)->subject;
-    if (!is_present(&store->columns[ATTACHMENT_COLUMN], slot) ||
+    if (!test_bit(store->columns[ATTACHMENT_COLUMN].head.present, slot) ||
         (rule->has_aspect && !matches(store, &rule->aspect, subject)))
         return;
     set_attachment(store, &frame->call, slot);
     call_rule(world, frame, rule, entity_at(store, subject));
-    set_attachment(store, &frame->call, 0);
+    clear_attachment(&frame->call);
 }
 
-static NEVER_INLINE void run_mixed_stage(ens_world *world, Frame *frame, const Type *event, uint8_t step) {
+static NEVER_INLINE void run_mixed_stage(ens_world *world, Frame *frame, const Stage *stage) {
     uint32_t base = world->turns.count;
-    Turns turns;
-    turns.stage = &event->plan->stages[step - ENS_STEP_GUARD];
-    turns.event = event;
-    turns.step = step;
-    turns.next = base;
-    turns.attached_before = world->clock->attachments_ordered;
-    turns.done = 0;
-    RuleList unattached = turns.stage->unattached;
-    for (bool stale = true; !is_stopped(world, frame); stale = roles_changed(frame, &turns)) {
-        if (stale) gather_turns(world, frame, &turns);
-        Pair turn = turns.next < world->turns.count ? world->turns.items[turns.next] : (Pair){UINT64_MAX, 0};
-        if (unattached.count && turn_key(unattached.items[0], 0) < turn.key) {
-            turns.done = turn_key(unattached.items[0], 0);
-            run_unattached(world, frame, unattached.items[0]);
-            unattached = (RuleList){unattached.items + 1, unattached.count - 1};
-        } else if (turn.key != UINT64_MAX) {
-            turns.done = turn.key;
-            turns.next++;
-            run_attached(world, frame, turn.value);
-        } else {
-            break;
-        }
+    Turns turns = {base, world->clock->attachments_ordered, 0};
+    ens_entity subjects[ENS_MAX_FIELDS];
+    for (uint32_t unattached = 0;;) {
+        gather_turns(world, frame, stage, turns, subjects);
+        do {
+            Pair turn = turns.next < world->turns.count ? world->turns.items[turns.next] : (Pair){UINT64_MAX, 0};
+            const Rule *rule = unattached < stage->unattached.count ? stage->unattached.items[unattached] : NULL;
+            if ((!rule && turn.key == UINT64_MAX) || is_stopped(world, frame)) {
+                world->turns.count = base;
+                return;
+            }
+            if (rule && turn_key(rule, 0) < turn.key) {
+                turns.done = turn_key(rule, 0);
+                unattached++;
+                run_unattached(world, frame, rule);
+            } else {
+                turns.done = turn.key;
+                turns.next++;
+                run_attached(world, frame, turn.value);
+            }
+        } while (LIKELY(!roles_changed(frame, stage->roles, subjects)));
     }
-    world->turns.count = base;
 }
 
 HOT_INLINE void run_steps(ens_world *world, Frame *frame, const Type *event, unsigned last_step) {
@@ -137,9 +136,9 @@ HOT_INLINE void run_steps(ens_world *world, Frame *frame, const Type *event, uns
     for (uint64_t steps = event->plan->steps & ((2U << last_step) - 1); steps && !is_stopped(world, frame);) {
         uint32_t step = take_bit(&steps);
         const Stage *stage = &event->plan->stages[step - ENS_STEP_GUARD];
-        world->store.lock = locks[step];
+        world->store.journal.lock = locks[step];
         if (stage->has_attached) {
-            run_mixed_stage(world, frame, event, (uint8_t)step);
+            run_mixed_stage(world, frame, stage);
             continue;
         }
         for (uint32_t i = 0; i < stage->unattached.count && !is_stopped(world, frame); i++)
@@ -154,12 +153,25 @@ static NEVER_INLINE void note_verdict(ens_world *world, const Frame *frame, ens_
                        : ens_arena_copy(&world->store.memory, &world->payloads, frame->reason, strlen(frame->reason));
 }
 
+/* In a world too large for the cache, an event's cost is its misses. This starts them all at once. */
+static NEVER_INLINE void prefetch_roles(Store *store, const Type *event, const char *payload) {
+    Roles roles = event->plan->roles;
+    const Column *likely = store->columns[event->number].last_written;
+    for (uint32_t r = 0; r < roles.count; r++) {
+        uint32_t slot = slot_of(load_word(payload + roles.offsets[r]));
+        prefetch_entity(store, slot, likely);
+        prefetch_value(&store->columns[ATTACHED_COLUMN], slot);
+    }
+}
+
 ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_timer timer) {
     int32_t position = world->beat;
     ens_beat *beat = &world->beats.items[position];
     beat->event = event->handle;
     beat->payload = payload;
     if (!event->plan->steps) return ENS_OK;
+    bool prefetches = outgrows_cache(&world->store);
+    if (prefetches) prefetch_roles(&world->store, event, payload);
     Frame frame;
     enter_frame(world, &frame, event->handle);
     frame.call.event_ = payload;
@@ -167,6 +179,7 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
     frame.owner = beat->entity;
     run_steps(world, &frame, event, ENS_STEP_AFTER);
     leave_frame(world, &frame);
+    if (prefetches) note_last_written(&world->store, &store_of(world)->columns[event->number].last_written);
     if (UNLIKELY(frame.verdict)) note_verdict(world, &frame, &world->beats.items[position]);
     return frame.verdict;
 }
@@ -182,7 +195,7 @@ static ens_status refuse_null_payload(ens_world *world, const char *call, const 
 
 ens_status ens_resolve_raw(ens_world *world, ens_type handle, void *payload) {
     ens_status status = ENS_OK;
-    if (world->store.lock) return ens_refuse_write(&world->store, "ens_resolve");
+    if (world->store.journal.lock) return ens_refuse_write(&world->store, "ens_resolve");
     if (!world->rule)
         return FAIL(world, ENS_ERROR_MISPLACED, "ens_resolve is for rules: the host sends an input with ens_emit");
     const Type *event = need_event(world, handle, payload, &status);
@@ -248,7 +261,7 @@ void ens_run_system(ens_world *world, const Rule *system, int32_t cause) {
 }
 
 ens_status ens_run(ens_world *world, const char *name) {
-    if (world->store.lock) return ens_refuse_write(&world->store, __func__);
+    if (world->store.journal.lock) return ens_refuse_write(&world->store, __func__);
     const Rule *system = names_find(&world->store.book->rule_names, name);
     if (!system || system->step != ENS_STEP_SYSTEM)
         return FAIL(world, ENS_ERROR_UNKNOWN_NAME, "there is no system named \"%s\"", shown(name));

@@ -36,7 +36,7 @@ static ens_status take_input(ens_world *world, const Type *event, const void *pa
 }
 
 static ens_status emit(ens_world *world, ens_type handle, const void *payload, bool ahead) {
-    const char *lock = world->store.lock;
+    const char *lock = world->store.journal.lock;
     ens_status status = ENS_OK;
     const Type *event = need_event(world, handle, payload, &status);
     if (UNLIKELY(!event)) return status;

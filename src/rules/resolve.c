@@ -1,20 +1,22 @@
 /* The order of resolution: what follows a beat, and which beat comes next. */
 #include "rules/engine.h"
 
-HOT_INLINE void close_forgotten_transactions(ens_world *world) {
+HOT_INLINE void after_rules(ens_world *world) {
     if (UNLIKELY(world->rule_savepoints | world->unopened)) ens_close_rule_savepoints(world);
+    check_limits(world);
 }
 
-/* Checks and watchers, in rounds, until nothing changes. */
-HOT_INLINE void settle(ens_world *world) {
+HOT_INLINE bool is_unsettled(const Store *store) { return (store->journal.written & WANTED) || store->journal.lending; }
+
+/* Checks and watchers, in rounds, until nothing changes. Writes that nobody wants are left for a later cut. */
+static NEVER_INLINE void settle(ens_world *world) {
     Store *store = &world->store;
-    for (;;) {
-        close_forgotten_transactions(world);
-        check_limits(world);
+    do {
         if (UNLIKELY(failure_of(world) || journal_gather(store)) || world->seen == store->journal.records.count) return;
-        ens_admit_changes(world, false);
-        if (!run_round(world) && world->seen == store->journal.records.count) return;
-    }
+        admit_changes(world, false);
+        if (!run_round(world)) return;
+        after_rules(world);
+    } while (is_unsettled(store));
 }
 
 static void end_game(ens_world *world, const Rule *rule, void *payload) {
@@ -36,7 +38,7 @@ static NEVER_INLINE void test_endings(ens_world *world, uint32_t phase) {
         Frame frame;
         enter_frame(world, &frame, rule->type->handle);
         frame.call.event_ = payload;
-        world->store.lock = "an ending test";
+        world->store.journal.lock = "an ending test";
         ens_call_for_each(world, &frame, rule);
         leave_frame(world, &frame);
         if (frame.verdict) {
@@ -48,7 +50,8 @@ static NEVER_INLINE void test_endings(ens_world *world, uint32_t phase) {
 }
 
 void ens_finish_beat(ens_world *world) {
-    settle(world);
+    after_rules(world);
+    if (is_unsettled(&world->store)) settle(world);
     uint64_t endings = world->store.book->ending_phases;
     world->untested = endings;
     if (endings & 1) test_endings(world, 0);
@@ -118,7 +121,7 @@ void ens_drain(ens_world *world) {
         }
         if (queue->next_due < queue->due.count) {
             world->chain = 0;
-            ens_fire_timer(world, (uint32_t)queue->due.items[queue->next_due++].value, true);
+            ens_fire_next_due(world);
             continue;
         }
         const Rule *system = queue->systems_left ? next_system(world) : NULL;

@@ -24,7 +24,9 @@ static bool end_timer(Store *store, uint32_t slot) {
 HOT_INLINE bool move_timer(ens_world *world, uint32_t slot, int64_t after) {
     Store *store = &world->store;
     Timer *timer = timer_at(store, slot);
-    if (!write_clock(world) || !touch(store, &store->columns[TIMER_COLUMN], slot, (const char *)timer)) return false;
+    if (!write_clock(world) ||
+        !touch_sized(store, &store->columns[TIMER_COLUMN], slot, (const char *)timer, sizeof *timer))
+        return false;
     timer->due = world->clock->tick + after;
     timer->order = world->clock->timers_ordered++;
     return true;
@@ -88,6 +90,9 @@ static void run_every(ens_world *world, const Rule *rule, ens_entity owner, ens_
     frame.call.timer = timer;
     call_rule(world, &frame, rule, owner);
     leave_frame(world, &frame);
+
+    /* Its timer names column 0 in place of an event. */
+    note_last_written(&world->store, &world->store.columns[0].last_written);
 }
 
 void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
@@ -115,6 +120,23 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
     ens_finish_beat(world);
 }
 
+void ens_fire_next_due(ens_world *world) {
+    enum { LEAD = 4 };
+    Store *store = &world->store;
+    Queue *queue = &world->queue;
+    const Pair *due = queue->due.items + queue->next_due++;
+    uint32_t left = queue->due.count - queue->next_due;
+    if (outgrows_cache(store)) {
+        /* The first has no lead, so it starts off those that follow. */
+        for (uint32_t ahead = queue->next_due == 1 ? 1 : LEAD; ahead <= MIN(left, LEAD); ahead++) {
+            const Timer *timer = timer_at(store, (uint32_t)due[ahead].value);
+            PREFETCH(&store->spaces[TIMERS].slots[due[ahead].value]);
+            prefetch_entity(store, timer->owner, store->columns[timer->event].last_written);
+        }
+    }
+    ens_fire_timer(world, (uint32_t)due->value, true);
+}
+
 static ens_status check_delay(ens_world *world, const char *call, int64_t ticks) {
     if (ticks >= 1 && ticks <= ENS_MAX_TICKS) return ENS_OK;
     return FAIL(world, ticks < 1 ? ENS_ERROR_INVALID : ENS_ERROR_LIMIT,
@@ -133,7 +155,7 @@ static bool store_payload(Store *store, uint32_t slot, const Type *event, const 
 ens_timer ens_schedule_raw(ens_world *world, const ens_value *value, const ens_timer_desc *desc) {
     Store *store = &world->store;
     ens_timer none = {0};
-    if (store->lock) return ens_refuse_write(store, "ens_schedule"), none;
+    if (store->journal.lock) return ens_refuse_write(store, "ens_schedule"), none;
     ens_timer_desc timer = desc ? *desc : (ens_timer_desc){0};
     ens_entity owner = timer.owner.id ? timer.owner : ENS_WORLD;
     int64_t after = timer.after ? timer.after : timer.period;
@@ -153,7 +175,7 @@ ens_timer ens_schedule_raw(ens_world *world, const ens_value *value, const ens_t
 
 ens_status ens_move_timer(ens_world *world, ens_timer timer, int64_t after) {
     Store *store = &world->store;
-    ens_status status = store->lock ? ens_refuse_write(store, __func__) : check_delay(world, __func__, after);
+    ens_status status = store->journal.lock ? ens_refuse_write(store, __func__) : check_delay(world, __func__, after);
     if (status) return status;
     if (!is_in_use(&store->spaces[TIMERS], timer.id))
         return FAIL(world, ENS_ERROR_STALE, "ens_move_timer: the timer is none, or over");
@@ -162,7 +184,7 @@ ens_status ens_move_timer(ens_world *world, ens_timer timer, int64_t after) {
 
 ens_status ens_cancel_timer(ens_world *world, ens_timer timer) {
     Store *store = &world->store;
-    if (store->lock) return ens_refuse_write(store, __func__);
+    if (store->journal.lock) return ens_refuse_write(store, __func__);
     if (!is_in_use(&store->spaces[TIMERS], timer.id)) return ENS_OK;
     Mark mark = begin_atomic(store);
     return end_atomic(store, mark, end_timer(store, slot_of(timer.id))) ? ENS_OK : ENS_ERROR_MEMORY;

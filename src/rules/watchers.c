@@ -3,10 +3,10 @@
 #include "store/query.h"
 #include "store/ring.h"
 
-static NEVER_INLINE bool crosses(const Rule *rule, const Change *change) {
+HOT_INLINE bool crosses(const Rule *rule, const Change *change) {
     const ens_field_desc *field = rule->crossed;
-    double before = ens_number_value(field->kind, change->before + field->offset);
-    double after = ens_number_value(field->kind, change->after + field->offset), threshold = rule->desc.threshold;
+    double before = number_value(field->kind, change->before + field->offset);
+    double after = number_value(field->kind, change->after + field->offset), threshold = rule->desc.threshold;
     return rule->desc.crossing == ENS_FALLING ? before > threshold && after <= threshold
                                               : before < threshold && after >= threshold;
 }
@@ -25,21 +25,6 @@ bool ens_change_concerns(const Store *store, const Rule *rule, const Change *cha
     return concerns(store, rule, change);
 }
 
-/* ENS_ENTERED, ENS_LEFT or 0. Several terms may have flipped at once: only the change of the first gives the notice. */
-HOT_INLINE uint8_t aspect_notice(const Store *store, const Aspect *aspect, const Change *change) {
-    uint32_t slot = change->slot, now = 0, flips = 0;
-    const Column *first_flipped = NULL;
-    for (unsigned i = aspect->end; i-- > 0;) {
-        const Column *column = &store->columns[aspect->columns[i]];
-        bool covered = slot < column->head.limit, flipped = covered && test_bit(column->flipped, slot);
-        now = now << 1 | (covered && test_bit(column->head.present, slot));
-        flips = flips << 1 | flipped;
-        first_flipped = flipped ? column : first_flipped;
-    }
-    bool matched = terms_match(aspect, now ^ flips), match = terms_match(aspect, now);
-    return (uint8_t)((first_flipped == change->column && matched != match) * (ENS_LEFT >> match));
-}
-
 HOT_INLINE void describe(ens_world *world, ens_call *call, const Rule *rule, const Change *change, uint8_t kind) {
     call->entity = entity_at(&world->store, change->slot);
     call->notice = kind;
@@ -51,49 +36,129 @@ void ens_describe_notice(ens_world *world, Frame *frame, Notice notice) {
     enter_rule(world, frame, notice.rule);
     frame->call.type = notice.rule->type ? notice.rule->type->handle : (ens_type){0};
     describe(world, &frame->call, notice.rule, notice.change, notice.kind);
-    set_attachment(&world->store, &frame->call, notice.attachment);
+    clear_attachment(&frame->call);
+    if (notice.attachment) set_attachment(&world->store, &frame->call, notice.attachment);
 }
 
-static NEVER_INLINE bool passes_test(ens_world *world, Notice notice) {
+/* These three append a notice for each of some changes to one column that concerns a rule, and return the new end. */
+
+/* What all of a rule's notices share. */
+HOT_INLINE Pair notice_base(const Rule *rule) { return (Pair){turn_key(rule, 0), (uint64_t)rule->number << 40}; }
+
+HOT_INLINE Pair *add_notice(Pair *next, Pair base, uint32_t slot, uint32_t position, unsigned kind) {
+    *next = (Pair){base.key + slot, base.value + ((uint64_t)kind << 32) + position};
+    return next + (kind != 0);
+}
+
+HOT_INLINE Pair *choose_by_words(const Store *store, const Rule *rule, Stretch some, Pair *restrict next,
+                                 size_t words) {
+    const Change *change = store->changes.items + some.first;
+    const uint64_t *mask = rule->fields.bytes;
+    Pair base = notice_base(rule);
+    for (uint32_t at = some.first; at < some.end; at++, change++) {
+        if (LIKELY(change->notice == ENS_CHANGED && words_differ(mask, words, change->before, change->after))) {
+            next = add_notice(next, base, change->slot, at, ENS_CHANGED);
+        }
+    }
+    return next;
+}
+
+static NEVER_INLINE Pair *choose_many_by_words(const Store *store, const Rule *rule, Stretch some,
+                                               Pair *restrict next) {
+    if (rule->words == 1) return choose_by_words(store, rule, some, next, 1);
+    return rule->words == 2 ? choose_by_words(store, rule, some, next, 2)
+                            : choose_by_words(store, rule, some, next, rule->words);
+}
+
+/* A check is chosen for any change, since earlier checks may yet amend it. */
+HOT_INLINE Pair *choose_by_fields(const Store *store, const Rule *rule, Stretch some, Pair *restrict next) {
+    if (rule->words) return choose_many_by_words(store, rule, some, next);
+    for (uint32_t at = some.first; at < some.end; at++) {
+        const Change *change = &store->changes.items[at];
+        if (rule->step == ENS_STEP_CHECK ? rule->on & change->notice : concerns(store, rule, change)) {
+            next = add_notice(next, notice_base(rule), change->slot, at, change->notice);
+        }
+    }
+    return next;
+}
+
+/* One term's bitset, and which term it is. */
+typedef struct Term {
+    const uint64_t *words;
+    uint32_t limit, bit;
+} Term;
+
+HOT_INLINE uint32_t read_terms(const Term *term, const Term *end, size_t slot) {
+    uint32_t bits = 0;
+    for (; term < end; term++) {
+        if (LIKELY(slot < term->limit)) bits += (uint32_t)(term->words[slot / 64] >> slot % 64 & 1) * term->bit;
+    }
+    return bits;
+}
+
+/* Several of an entity's terms may have flipped at once: only the change of the first gives the notice. */
+static NEVER_INLINE Pair *choose_by_aspect(const Store *store, const Rule *rule, Stretch some, Pair *restrict next) {
+    const Aspect aspect = rule->aspect;
+    const Column *own = store->changes.items[some.first].column;
+    if (!own->has_flips) return next;
+    Term present[COUNT_OF(aspect.columns)], flipped[COUNT_OF(aspect.columns)], *present_end = present,
+                                                                               *flipped_end = flipped;
+    uint32_t own_terms = 0;
+    for (unsigned i = 0; i < aspect.end; i++) {
+        const Column *column = &store->columns[aspect.columns[i]];
+        if (column == own) own_terms |= 1U << i;
+        if (column != own) *present_end++ = (Term){column->head.present, column->head.limit, 1U << i};
+        if (column != own && column->has_flips) *flipped_end++ = (Term){column->flipped, column->head.limit, 1U << i};
+    }
+    uint32_t earlier_terms = (own_terms & (0 - own_terms)) - 1, on = own_terms ? rule->on : 0;
+    Pair base = notice_base(rule);
+    const Change *change = store->changes.items + some.first;
+    for (uint32_t at = some.first; at < some.end; at++, change++) {
+        uint32_t flips = read_terms(flipped, flipped_end, change->slot);
+        if (change->notice == ENS_CHANGED || (flips & earlier_terms)) continue;
+        uint32_t now = read_terms(present, present_end, change->slot) + (change->notice == ENS_ADDED) * own_terms;
+        unsigned match = terms_match(&aspect, now), matched = terms_match(&aspect, now ^ flips ^ own_terms);
+        next = add_notice(next, base, change->slot, at, (match ^ matched) * (ENS_LEFT >> match) & on);
+    }
+    return next;
+}
+
+/* Keeps those of the rule's notices, from `first` on, that pass its `when`. */
+static NEVER_INLINE void test_notices(ens_world *world, uint32_t first) {
+    uint32_t kept = first;
     Frame frame;
     enter_frame(world, &frame, (ens_type){0});
-    ens_describe_notice(world, &frame, notice);
-    bool passes = ens_passes_test(world, &frame);
+    for (uint32_t at = first; at < world->notices.count && !failure_of(world); at++) {
+        ens_describe_notice(world, &frame, notice_at(world, at));
+        if (ens_passes_test(world, &frame)) world->notices.items[kept++] = world->notices.items[at];
+    }
     leave_frame(world, &frame);
-    return passes;
+    world->notices.count = kept;
 }
 
-/* Returns whether the rule was chosen. A check is chosen for any change, since earlier checks may yet amend it. */
-HOT_INLINE bool consider(ens_world *world, const Rule *rule, uint32_t position, uint32_t attachment) {
+/* An attached rule gets one change at a time. */
+HOT_INLINE void consider(ens_world *world, const Rule *rule, Stretch some, uint32_t attachment) {
     Store *store = &world->store;
-    Change *change = &store->journal.changes.items[position];
-    uint8_t kind = change->notice;
-    if (!rule->type) {
-        kind = kind == ENS_CHANGED ? 0 : aspect_notice(store, &rule->aspect, change);
-        if (!(rule->on & kind)) return false;
-    } else if (rule->step == ENS_STEP_CHECK ? !(rule->on & kind) : !concerns(store, rule, change)) {
-        return false;
-    }
-    if (rule->when && rule->step == ENS_STEP_WATCH && !passes_test(world, (Notice){rule, change, attachment, kind}))
-        return false;
-
-    uint64_t key = turn_key(rule, change->slot);
+    if (!array_reserve(&store->memory, &world->notices, some.end - some.first)) return;
+    uint32_t first = world->notices.count;
+    Pair *added = world->notices.items + first;
+    Pair *end = rule->type ? choose_by_fields(store, rule, some, added) : choose_by_aspect(store, rule, some, added);
+    if (end == added) return;
     if (attachment) {
-        key = attached_turn_key(rule, attachment_at(store, attachment));
-        if (!push_pair(&store->memory, &world->attached_notices, position, attachment)) return false;
-        position = world->attached_notices.count - 1;
+        added->key = attached_turn_key(rule, attachment_at(store, attachment));
+        added->value = added->value >> 32 << 32 | world->attached_notices.count;
+        if (!push_pair(&store->memory, &world->attached_notices, some.first, attachment)) return;
     }
-    return push_pair(&store->memory, &world->notices, key,
-                     (uint64_t)rule->number << 40 | (uint64_t)kind << 32 | position);
+    world->notices.count += (uint32_t)(end - added);
+    if (rule->when && rule->step == ENS_STEP_WATCH) test_notices(world, first);
 }
 
 /* A destroyed subject's attachments have ended, but can still be read, and hear of its end if their holders live. */
-static NEVER_INLINE bool consider_attached(ens_world *world, uint8_t reader, uint32_t position) {
+static NEVER_INLINE void consider_attached(ens_world *world, uint8_t reader, uint32_t position) {
     Store *store = &world->store;
-    const Change *change = &store->journal.changes.items[position];
+    const Change *change = &store->changes.items[position];
     const Column *heads = &store->columns[ATTACHED_COLUMN];
-    if (!is_present(heads, change->slot) && !is_ghost(heads, change->slot)) return false;
-    bool chosen = false;
+    if (!is_present(heads, change->slot) && !is_ghost(heads, change->slot)) return;
     for (RingHead at = *head_at(store, ATTACHED, change->slot); at.count; step_ring(store, ATTACHED, &at)) {
         const Attachment *attachment = attachment_at(store, at.first);
         if (attachment->holder != change->slot && !is_present(&store->columns[ENTITY_COLUMN], attachment->holder))
@@ -104,10 +169,29 @@ static NEVER_INLINE bool consider_attached(ens_world *world, uint8_t reader, uin
             if (rule->step < ENS_STEP_CHECK || rule->reader != reader ||
                 (rule->type && rule->type != change->column->type))
                 continue;
-            chosen |= consider(world, rule, position, at.first);
+            consider(world, rule, (Stretch){position, position + 1}, at.first);
         }
     }
-    return chosen;
+}
+
+/* What a watcher is shown must not move when an earlier one writes. */
+HOT_INLINE void freeze_sized(Change *change, const Change *end, char *frozen, size_t size) {
+    for (; change < end; change++, frozen += round_up(size, 8)) {
+        copy_bytes(frozen, change->after, size);
+        change->after = frozen;
+    }
+}
+
+static NEVER_INLINE void freeze(Store *store, Stretch some) {
+    Change *first = store->changes.items + some.first, *end = store->changes.items + some.end;
+    size_t size = round_up(first->column->values.size, 8);
+    char *frozen = arena_take(&store->memory, &store->change_values, size * (some.end - some.first));
+    if (!frozen) return;
+    if (size == 16) {
+        freeze_sized(first, end, frozen, 16);
+    } else {
+        freeze_sized(first, end, frozen, size);
+    }
 }
 
 /* The position after the last notice of the same unattached rule. An attached one stands alone. */
@@ -117,7 +201,7 @@ static uint32_t end_of_batch(const ens_world *world, uint32_t first, const Rule 
     return end;
 }
 
-static void order_batches(ens_world *world) {
+static NEVER_INLINE void order_batches(ens_world *world) {
     Store *store = &world->store;
     for (uint32_t first = 0, end; first < world->notices.count; first = end) {
         const Rule *rule = notice_at(world, first).rule;
@@ -135,24 +219,18 @@ static void order_batches(ens_world *world) {
 
 bool ens_choose(ens_world *world, uint8_t reader) {
     Store *store = &world->store;
-    Journal *journal = &store->journal;
+    const Change *changes = store->changes.items;
     world->notices.count = world->attached_notices.count = 0;
-    for (uint32_t position = 0, count = journal->changes.count; position < count; position++) {
-        Change *change = &journal->changes.items[position];
-        const Stage *stages = change->column->type->plan->stages;
-        if (!stages) continue;
-        const Stage *stage = &stages[reader];
-        bool chosen = UNLIKELY(stage->has_attached) && consider_attached(world, reader, position);
-        for (uint32_t i = 0; i < stage->unattached.count; i++)
-            chosen |= consider(world, stage->unattached.items[i], position, 0);
-
-        /* What a watcher is shown must not move when an earlier one writes. */
-        if (!stage->shows_values || !chosen) continue;
-        uint32_t size = change->column->values.size;
-        char *frozen = arena_take(&store->memory, &journal->change_values, size);
-        if (UNLIKELY(!frozen)) return false;
-        copy_bytes(frozen, change->after, size);
-        change->after = frozen;
+    for (Stretch some = {0}; some.end < store->changes.count;) {
+        const Column *column = changes[some.end].column;
+        uint32_t chosen = world->notices.count;
+        some = (Stretch){some.end, some.end + changes[some.end].alike};
+        if (!column->type->plan->stages) continue;
+        const Stage *stage = &column->type->plan->stages[reader];
+        for (uint32_t i = 0; i < stage->unattached.count; i++) consider(world, stage->unattached.items[i], some, 0);
+        for (uint32_t at = some.first; UNLIKELY(stage->has_attached) && at < some.end; at++)
+            consider_attached(world, reader, at);
+        if (world->notices.count > chosen && stage->shows_values) freeze(store, some);
     }
     if (!world->notices.count || failure_of(world) || !sort_pairs(&store->memory, &world->notices, 0)) return false;
     if (store->book->has_ordered_notices) order_batches(world);
@@ -161,7 +239,7 @@ bool ens_choose(ens_world *world, uint8_t reader) {
 
 /* Each call of a watcher in a phase is a beat, caused by the beat that last wrote what it saw. */
 static bool begin_watcher_beat(ens_world *world, Notice notice) {
-    uint64_t key = write_key(notice.change->column->number, notice.change->slot);
+    uint64_t key = write_key(notice.change->column->head.number, notice.change->slot);
     uint32_t low = 0, high = world->writes.count;
     while (low + 1 < high) {
         uint32_t middle = (low + high) / 2;
@@ -205,13 +283,28 @@ static NEVER_INLINE void run_batch(ens_world *world, Frame *frame, uint32_t firs
     if (rule->desc.pure) ens_end_pure(world, frame);
 }
 
+/* Runs a watcher that needs no batch, from its first notice. Returns the position after its last. */
+HOT_INLINE uint32_t run_plainly(ens_world *world, Frame *frame, const Rule *rule, uint32_t first) {
+    const Pair *notice = world->notices.items + first, *end = world->notices.items + world->notices.count;
+    const Change *changes = world->store.changes.items;
+    uint64_t next_rank = turn_key(rule, 0) + (UINT64_C(1) << 48);
+    ens_rule_fn *run = rule->run;
+    for (ens_call *call = &frame->call;;) {
+        call_back(world, frame, run);
+        if (UNLIKELY(++notice == end || notice->key >= next_rank || failure_of(world))) break;
+        const Change *change = &changes[(uint32_t)notice->value];
+        call->entity.id = (uint64_t)world->store.head.slots[change->slot].generation << 32 | change->slot;
+        call->notice = (uint8_t)(notice->value >> 32);
+        if (rule->type) call->before_ = change->before, call->after_ = change->after;
+    }
+    return (uint32_t)(notice - world->notices.items);
+}
+
 void ens_run_notices(ens_world *world) {
     Store *store = &world->store;
     Frame frame;
     enter_frame(world, &frame, (ens_type){0});
     store->excused = &frame.call.entity;
-    const Pair *notices = world->notices.items;
-    const Change *changes = store->journal.changes.items;
     for (uint32_t at = 0, count = world->notices.count; at < count && !failure_of(world);) {
         Notice notice = notice_at(world, at);
         const Rule *rule = notice.rule;
@@ -222,11 +315,7 @@ void ens_run_notices(ens_world *world) {
             at = end;
             continue;
         }
-        for (; at < count && notices[at].value >> 40 == rule->number && !failure_of(world); at++) {
-            describe(world, &frame.call, rule, &changes[(uint32_t)notices[at].value],
-                     (uint8_t)(notices[at].value >> 32));
-            call_back(world, &frame, rule->run);
-        }
+        at = run_plainly(world, &frame, rule, at);
     }
     store->excused = NULL;
     leave_frame(world, &frame);

@@ -18,7 +18,7 @@ typedef struct Type {
     FieldSet all;
     uint64_t floats; /* these are masks of fields */
     uint64_t values; /* texts and lists */
-    uint64_t vetted; /* those in which not every bit pattern is valid */
+    uint64_t vetted; /* enums, prefabs, texts and lists, which a caller can get wrong */
     uint16_t number;
     uint8_t space;
     uint8_t phase; /* of an event; 0 is before all named phases */
@@ -55,6 +55,13 @@ uint64_t ens_element_bits(ens_field_kind kind, const void *element);
 double ens_number_value(ens_field_kind kind, const void *element);
 uint64_t ens_number_rank(ens_field_kind kind, const void *element);
 
+HOT_INLINE double number_value(ens_field_kind kind, const void *element) {
+    int32_t number;
+    if (UNLIKELY(kind != ENS_FIELD_INT32)) return ens_number_value(kind, element);
+    memcpy(&number, element, sizeof number);
+    return number;
+}
+
 static inline bool element_differs(const ens_field_desc *field, const char *a, const char *b, size_t position) {
     size_t at = field->offset + position * kind_size(field->kind);
     return ens_element_bits(field->kind, a + at) != ens_element_bits(field->kind, b + at);
@@ -67,13 +74,16 @@ uint32_t ens_first_difference(const ens_field_desc *field, const char *a, const 
 const ens_field_desc *ens_differing_field(const Type *type, uint64_t fields, const void *a, const void *b);
 
 /* Both values must be readable to the end of their last word, as those in columns and arenas are. */
+HOT_INLINE bool words_differ(const uint64_t *mask, size_t words, const char *a, const char *b) {
+    uint64_t difference = 0;
+    for (size_t i = 0; i < words; i++) difference |= (load_word(a + i * 8) ^ load_word(b + i * 8)) & mask[i];
+    return difference != 0;
+}
+
 HOT_INLINE bool fields_differ(const Type *type, const FieldSet *set, const char *a, const char *b) {
     if (LIKELY(set->bytes)) {
-        uint64_t difference = 0;
-        for (uint32_t at = 0; at < type->desc.size; at += 8) {
-            difference |= (load_word(a + at) ^ load_word(b + at)) & set->bytes[at / 8];
-        }
-        if (!difference || !(set->fields & type->floats)) return difference != 0;
+        if (!words_differ(set->bytes, (type->desc.size + 7) / 8, a, b)) return false;
+        if (!(set->fields & type->floats)) return true;
     }
     return ens_differing_field(type, set->fields, a, b) != NULL;
 }

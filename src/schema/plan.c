@@ -25,6 +25,15 @@ static void append(Planner *planner, RuleList *list, const Rule *rule) {
     list->items[list->count++] = rule;
 }
 
+static void add_role(Planner *planner, Roles *roles, const Rule *rule) {
+    if (rule->role == NOWHERE) return;
+    if (!roles->offsets) roles->offsets = take(planner, rule->type->desc.field_count * sizeof *roles->offsets);
+    for (uint32_t i = 0; i < roles->count; i++) {
+        if (roles->offsets[i] == rule->role) return;
+    }
+    if (roles->offsets) roles->offsets[roles->count++] = rule->role;
+}
+
 static void add_to_stage(Planner *planner, const Type *type, const Rule *rule) {
     Plan *plan = &planner->plans[type->number];
     size_t stage_count = is_event(type) ? ENS_STEP_AFTER : WATCH_READER + planner->book->phases.count + 1;
@@ -34,15 +43,15 @@ static void add_to_stage(Planner *planner, const Type *type, const Rule *rule) {
     plan->is_read = !is_event(type);
     if (is_event(type)) plan->steps |= (uint8_t)(1U << rule->step);
     stage->shows_values |= rule->step == ENS_STEP_WATCH && rule->type && type->desc.size;
+    stage->trigger = rule->trigger;
+    add_role(planner, &plan->roles, rule);
     if (!rule->bundle) {
         append(planner, &stage->unattached, rule);
         return;
     }
     stage->has_attached = true;
     if (is_event(type) && rule->role == NOWHERE) append(planner, &stage->bystanders, rule);
-    for (uint32_t i = 0; i < type->desc.field_count; i++) {
-        if (type->desc.fields[i].offset == rule->role) stage->roles |= bit_of(i);
-    }
+    add_role(planner, &stage->roles, rule);
 }
 
 static bool repeats_earlier_term(const Aspect *aspect, uint8_t position) {

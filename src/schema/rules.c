@@ -54,6 +54,7 @@ static ens_status check_settings(ens_rulebook *book, const Rule *rule) {
 static ens_status resolve_event(ens_rulebook *book, Rule *rule) {
     rule->type = ens_need_event(book, &book->reporter, rule->desc.type);
     if (!rule->type) return ens_type_problem(book, rule->desc.type);
+    rule->trigger = (uint32_t)rule->type->number << 8 | rule->step;
     if (!rule->desc.role) return ENS_OK;
     const ens_field_desc *field = ens_parse_field(&book->reporter, rule->type, rule->desc.role);
     if (!field) return ENS_ERROR_UNKNOWN_FIELD;
@@ -110,6 +111,8 @@ static ens_status resolve_component(ens_rulebook *book, Rule *rule) {
     ens_status status = desc->field ? ens_parse_fields(&book->reporter, type, desc->field, &fields) : ENS_OK;
     if (status) return status;
     if (!ens_make_field_set(book, type, fields, &rule->fields)) return ENS_ERROR_MEMORY;
+    bool bytes_decide = rule->on == ENS_CHANGED && !(fields & type->floats) && !desc->crossing && !rule->has_aspect;
+    if (bytes_decide && !is_check && !is_large(type)) rule->words = (uint8_t)((type->desc.size + 7) / 8);
     status = resolve_crossing(book, rule);
     return status ? status : require_watched(book, rule);
 }

@@ -66,11 +66,13 @@ struct Rule {
     FieldSet fields;
     const ens_field_desc *crossed;
     const Bundle *bundle;
-    uint32_t role; /* the field's offset, or NOWHERE */
+    uint32_t role;    /* the field's offset, or NOWHERE */
+    uint32_t trigger; /* as its stage's */
     uint16_t number;
     uint16_t rank; /* its place in the order. Attached rules of one priority share a rank. */
     uint8_t step, on, phase, reader;
     uint8_t place; /* in its bundle */
+    uint8_t words; /* not 0 if a watcher needs only its type's words compared under `fields` */
     bool has_aspect;
     bool plain; /* it has no test and is not pure, so running it is one call */
     Aspect aspect;
@@ -78,16 +80,24 @@ struct Rule {
     ens_rule_desc desc;
 };
 
+/* The offsets of entity fields in a payload. */
+typedef struct Roles {
+    uint32_t *offsets;
+    uint32_t count;
+} Roles;
+
 /* The rules of one step on one event, or of one reader on one component. */
 typedef struct Stage {
     RuleList unattached; /* by rank */
     RuleList bystanders; /* attached rules with no role */
-    uint64_t roles;      /* the fields that attached rules name */
+    Roles roles;         /* of the attached rules */
+    uint32_t trigger;    /* an event's number and the step */
     bool has_attached;
     bool shows_values; /* it has watchers on a component that is no tag */
 } Stage;
 
 typedef struct Plan {
+    Roles roles;   /* an event's, of all its rules */
     Stage *stages; /* an event's by step, from ENS_STEP_GUARD; a component's by reader. NULL if no rule concerns it. */
     uint8_t steps; /* an event's: a bit for each step that has rules */
     bool is_read;  /* the rules need the component's net changes */

@@ -118,8 +118,7 @@ static bool keep_field(ens_rulebook *book, Type *type, ens_field_desc *field, ch
     uint64_t bit = bit_of((uint32_t)(field - type->desc.fields));
     if (field->kind == ENS_FIELD_FLOAT || field->kind == ENS_FIELD_DOUBLE) type->floats |= bit;
     if (field->kind == ENS_FIELD_TEXT || field->kind == ENS_FIELD_LIST) type->values |= bit;
-    if (field->kind == ENS_FIELD_BOOL || field->kind == ENS_FIELD_ENUM || field->kind == ENS_FIELD_PREFAB)
-        type->vetted |= bit;
+    if (field->kind == ENS_FIELD_ENUM || field->kind == ENS_FIELD_PREFAB) type->vetted |= bit;
     type->vetted |= type->values;
 
     field->name = keep_name(book, field->name);

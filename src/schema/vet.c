@@ -76,7 +76,9 @@ ens_status ens_vet_set(const Vetter *vetter, const Type *type, size_t offset, si
         if (!bytes)
             return ens_report(vetter->reporter, ENS_ERROR_INVALID, "%s.%s was set from NULL", type->desc.name,
                               found->name);
-        return type->vetted >> i & 1 ? ens_vet_elements(vetter, type, found, bytes, size) : ENS_OK;
+        return type->vetted >> i & 1 || found->kind == ENS_FIELD_BOOL
+                   ? ens_vet_elements(vetter, type, found, bytes, size)
+                   : ENS_OK;
     }
     return ens_report(vetter->reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field of %zu bytes at offset %zu",
                       type->desc.name, size, offset);

@@ -7,7 +7,7 @@ ens_status ens_no_column(Store *store, ens_type type) {
 }
 
 ens_status ens_refuse_write(Store *store, const char *call) {
-    return REPORT(store, ENS_ERROR_READ_ONLY, "%s: %s cannot write to the world", call, store->lock);
+    return REPORT(store, ENS_ERROR_READ_ONLY, "%s: %s cannot write to the world", call, store->journal.lock);
 }
 
 ens_status ens_refuse_entity(Store *store, const char *call, ens_entity entity) {
@@ -37,10 +37,6 @@ static COLD ens_status refuse_absent(Store *store, const char *call, const Colum
     return status ? status
                   : REPORT(store, ENS_ERROR_MISSING, "%s: entity " HANDLE_FORMAT " has no %s", call,
                            HANDLE_PARTS(entity.id), name);
-}
-
-HOT_INLINE bool holds(const Store *store, const Column *column, ens_entity entity) {
-    return ens_holds_(&store->head, &column->head, entity);
 }
 
 const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type type) {
@@ -83,16 +79,16 @@ const void *ens_get_absent_(const ens_world *world, ens_entity entity, ens_type 
 }
 
 HOT_INLINE bool may_write(const Store *store, const Column *column, ens_entity entity) {
-    return column && !store->lock && !column->sealed && holds(store, column, entity);
+    return column && !store->journal.lock && !column->sealed && holds(store, column, entity);
 }
 
 /* Says why may_write refused. ENS_OK means that the write is to be dropped. */
 static COLD ens_status refuse(Store *store, const char *call, ens_entity entity, ens_type type) {
     const Column *column = column_by_key(store, type.key);
     if (!column) return ens_no_column(store, type);
-    if (store->lock)
+    if (store->journal.lock)
         return REPORT(store, ENS_ERROR_READ_ONLY, "%s of %s: %s cannot write to the world", call, type.name,
-                      store->lock);
+                      store->journal.lock);
     if (column->sealed) return ens_may_hold(store, call, column, entity);
     return !is_alive(store, entity) && is_excused(store, entity) ? ENS_OK : refuse_absent(store, call, column, entity);
 }
@@ -104,24 +100,17 @@ static COLD void *edit_scratch(Store *store, ens_entity entity, ens_type type) {
     return last ? memcpy(scratch, last, column->values.size) : scratch;
 }
 
-static NEVER_INLINE void *edit_slowly(Store *store, ens_entity entity, ens_type type) {
-    Column *column = column_by_key(store, type.key);
-    uint32_t slot = slot_of(entity.id);
-    if (!may_write(store, column, entity)) {
-        refuse(store, "ens_edit", entity, type);
-    } else if (!column->derived || !column->derived->indexes || ens_lend(store, column, slot, 1, 0)) {
-        void *value = write_value(store, column, slot);
-        if (value) return value;
-    }
-    return edit_scratch(store, entity, type);
-}
-
 void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type) {
     Store *store = store_of(world);
     Column *column = column_by_key(store, type.key);
-    if (UNLIKELY(!may_write(store, column, entity) || column->derived)) return edit_slowly(store, entity, type);
-    void *value = write_value(store, column, slot_of(entity.id));
-    return LIKELY(value) ? value : edit_scratch(store, entity, type);
+    uint32_t slot = slot_of(entity.id);
+    if (UNLIKELY(!may_write(store, column, entity))) {
+        refuse(store, "ens_edit", entity, type);
+    } else if (!column->derived || !column->derived->indexes || ens_lend(store, column, slot, 1, 0)) {
+        void *value = write_value(store, column, slot);
+        if (LIKELY(value)) return value;
+    }
+    return edit_scratch(store, entity, type);
 }
 
 ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size,
@@ -143,35 +132,46 @@ ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_
     return ENS_OK;
 }
 
+static NEVER_INLINE ens_status add_with_care(Store *store, Column *column, ens_entity entity, const ens_value *value) {
+    if (!column || store->journal.lock || !is_alive(store, entity))
+        return refuse(store, "ens_add", entity, value->type);
+    Vetter vetter = vetter_of(store);
+    uint64_t fields;
+    ens_status status = ens_may_hold(store, "ens_add", column, entity);
+    if (status || (status = ens_read_value(&vetter, column->type, value, &fields))) return status;
+    uint32_t slot = slot_of(entity.id);
+    void *stored = prepare_value(store, column, slot);
+    if (!stored) return ENS_ERROR_MEMORY;
+    if (!test_bit(column->head.present, slot)) set_present(column, slot);
+    merge_value(column->type, stored, column->type->defaults, value->data, fields);
+    return ENS_OK;
+}
+
+/* A status that arrives whole, on an entity that lacks it, is the common case, and takes no call. */
 ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value) {
     Store *store = store_of(world);
+    Journal *journal = &store->journal;
     Column *column = column_by_key(store, value->type.key);
     uint32_t slot = slot_of(entity.id);
-    if (UNLIKELY(!column || store->lock || !is_alive(store, entity)))
-        return refuse(store, "ens_add", entity, value->type);
-    const Type *type = column->type;
-    uint64_t fields = value->data ? type->all.fields : 0;
-    if (UNLIKELY(column->sealed || column->values.single || slot == 0 || value->fields || type->vetted)) {
-        Vetter vetter = vetter_of(store);
-        ens_status status = ens_may_hold(store, "ens_add", column, entity);
-        if (status || (status = ens_read_value(&vetter, type, value, &fields))) return status;
+    if (LIKELY(column && slot < column->head.plain_limit && !column->values.single && !column->type->vetted &&
+               !value->fields && !journal->lock && !journal->forced && slot && is_alive(store, entity) &&
+               is_reserved(column, slot) && !test_bit(column->head.present, slot) &&
+               ens_touch_(journal, &column->head, slot, WAS_ABSENT, NULL, 0))) {
+        set_present(column, slot);
+        copy_bytes(value_at(column, slot), value->data ? value->data : column->type->defaults, column->values.size);
+        return ENS_OK;
     }
-    void *stored = prepare_value(store, column, slot);
-    if (UNLIKELY(!stored)) return ENS_ERROR_MEMORY;
-    merge_value(type, stored, type->defaults, value->data, fields);
-    if (!test_bit(column->head.present, slot)) set_present(column, slot);
-    return ENS_OK;
+    return add_with_care(store, column, entity, value);
 }
 
 ens_status ens_remove_raw(ens_world *world, ens_entity entity, ens_type type) {
     Store *store = store_of(world);
     Column *column = column_by_key(store, type.key);
-    if (UNLIKELY(!column || store->lock || column->sealed)) return refuse(store, "ens_remove", entity, type);
+    if (UNLIKELY(!column || store->journal.lock || column->sealed)) return refuse(store, "ens_remove", entity, type);
     if (UNLIKELY(column->values.single)) {
         return REPORT(store, ENS_ERROR_WRONG_TYPE, "ens_remove: %s is a singleton, which cannot be removed", type.name);
     }
-    return !holds(store, column, entity) || ens_remove_value(store, column, slot_of(entity.id)) ? ENS_OK
-                                                                                                : ENS_ERROR_MEMORY;
+    return !holds(store, column, entity) || remove_value(store, column, slot_of(entity.id)) ? ENS_OK : ENS_ERROR_MEMORY;
 }
 
 ens_entity ens_entity_of(const ens_world *world, const void *address) {

@@ -18,6 +18,12 @@ static inline uint32_t page_end(uint32_t slot) {
     return slot >= 256 ? slot / PAGE * PAGE + PAGE : slot >= 64 ? 256 : 64;
 }
 
+/* In halves, because gcc clears a larger block with a string instruction that is slow to start. */
+static inline void clear_page_words(uint64_t *words) {
+    memset(words, 0, PAGE / 16);
+    memset(words + PAGE_WORDS / 2, 0, PAGE / 16);
+}
+
 /* How many slots a table needs for this one. It is the end of a page, and never shrinks as the slot grows. */
 uint32_t ens_slots_to_cover(uint32_t slot);
 

@@ -204,7 +204,7 @@ static ens_status apply_one(Application *application, const ens_change *change) 
 
 ens_status ens_apply(ens_world *world, const ens_changes *changes) {
     Store *store = store_of(world);
-    if (store->lock) return ens_refuse_write(store, __func__);
+    if (store->journal.lock) return ens_refuse_write(store, __func__);
     if (!changes || !changes->store || changes->store->book != store->book) {
         return REPORT(store, ENS_ERROR_INVALID,
                       "ens_apply: the changeset is NULL, has outlived its world, or is for another rulebook");

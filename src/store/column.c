@@ -17,8 +17,9 @@ static bool grow_tables(Store *store, Column *column, uint32_t limit) {
         ens_release(&store->memory, old, tables_size(column, column->head.limit));
     }
     column->head.limit = limit;
+    column->head.plain_limit = column->unusual || column->sealed || column->derived ? 0 : limit;
     column->head.present = tables;
-    column->touched = tables + words;
+    column->head.touched = tables + words;
     column->flipped = tables + 2 * words;
     column->ghosts = tables + 3 * words;
     column->page_counts = (uint16_t *)(tables + count * words);

@@ -11,7 +11,7 @@ static bool read_values(Store *store, const ens_value *values, uint32_t count) {
         if (!column) return ens_no_column(store, values[i].type), false;
         if (ens_may_hold(store, "ens_spawn", column, ENS_NONE) ||
             ens_read_value(&vetter, column->type, &values[i], &fields) ||
-            !push_pair(&store->memory, &store->pairs, fields, column->number)) {
+            !push_pair(&store->memory, &store->pairs, fields, column->head.number)) {
             return false;
         }
     }
@@ -66,7 +66,7 @@ static uint32_t spawn_family(Store *store, const Prefab *prefab, const ens_value
 ens_entity ens_spawn_raw(ens_world *world, ens_prefab id, const ens_value *values, uint32_t count) {
     static const Prefab empty = {0};
     Store *store = store_of(world);
-    if (UNLIKELY(store->lock)) return ens_refuse_write(store, "ens_spawn"), ENS_NONE;
+    if (UNLIKELY(store->journal.lock)) return ens_refuse_write(store, "ens_spawn"), ENS_NONE;
     if (UNLIKELY(id.id > store->book->prefabs.count)) {
         REPORT(store, ENS_ERROR_UNKNOWN_NAME, "ens_spawn: the rulebook has no prefab %u", (unsigned)id.id);
         return ENS_NONE;
@@ -154,7 +154,7 @@ ens_status ens_destroy(ens_world *world, ens_entity entity) {
     Store *store = store_of(world);
     Space *space = &store->spaces[ENTITIES];
     uint32_t slot = slot_of(entity.id);
-    if (UNLIKELY(store->lock)) return ens_refuse_write(store, __func__);
+    if (UNLIKELY(store->journal.lock)) return ens_refuse_write(store, __func__);
     if (!is_alive(store, entity)) return ENS_OK;
     if (UNLIKELY(slot == 0)) return REPORT(store, ENS_ERROR_INVALID, "ens_destroy: ENS_WORLD cannot be destroyed");
     bool tied = store->has_links || (space->slots[slot].columns & RING_BITS);

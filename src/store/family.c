@@ -11,7 +11,7 @@ bool ens_move_child(Store *store, uint32_t child, uint32_t parent, uint32_t befo
     Column *column = &store->columns[CHILD_COLUMN];
     uint32_t old_parent = parent_of(store, child);
     if (old_parent != NOWHERE && !ens_ring_remove(store, CHILDREN, old_parent, child)) return false;
-    if (parent == NOWHERE) return old_parent == NOWHERE || ens_remove_value(store, column, child);
+    if (parent == NOWHERE) return old_parent == NOWHERE || remove_value(store, column, child);
     ens_child *value = prepare_value(store, column, child);
     if (!value) return false;
     if (old_parent == NOWHERE) set_present(column, child);
@@ -28,7 +28,7 @@ static bool is_within(Store *store, uint32_t slot, uint32_t ancestor) {
 
 ens_status ens_set_parent(ens_world *world, ens_entity child, ens_entity parent, ens_entity before) {
     Store *store = store_of(world);
-    if (store->lock) return ens_refuse_write(store, __func__);
+    if (store->journal.lock) return ens_refuse_write(store, __func__);
     if (!is_alive(store, child)) return is_excused(store, child) ? ENS_OK : ens_refuse_entity(store, __func__, child);
     if (parent.id && !is_alive(store, parent)) return ens_refuse_entity(store, __func__, parent);
     if (before.id && !is_alive(store, before)) return ens_refuse_entity(store, __func__, before);

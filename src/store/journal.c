@@ -1,11 +1,57 @@
 /* Writing the journal, and undoing it. */
 #include "store/journal.h"
 
+static bool grow_records(Store *store) {
+    Journal *journal = &store->journal;
+    Array(Record) larger = {0};
+    if (!array_reserve(&store->memory, &store->outgrown, 1) ||
+        !array_reserve(&store->memory, &larger, MAX(journal->records.capacity * 2, 8))) {
+        return false;
+    }
+    if (journal->records.items) {
+        memcpy(larger.items, journal->records.items, array_bytes(&journal->records));
+        store->outgrown.items[store->outgrown.count++] =
+            (Block){journal->records.items, array_bytes(&journal->records)};
+    }
+    journal->records.items = larger.items;
+    journal->records.capacity = larger.capacity;
+    return true;
+}
+
+void ens_journal_free_outgrown(Store *store) {
+    for (uint32_t i = 0; i < store->outgrown.count; i++) {
+        ens_release(&store->memory, store->outgrown.items[i].start, store->outgrown.items[i].size);
+    }
+    store->outgrown.count = 0;
+}
+
+bool ens_add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, const void *before, uint8_t flags) {
+    Journal *journal = &store->journal;
+    if (journal->records.count == journal->records.capacity && !grow_records(store)) return false;
+    journal->records.items[journal->records.count++] =
+        (Record){slot, column->head.number, kind, flags, {.outside = before}};
+    if (flags & SETS_TOUCHED) set_bit(column->head.touched, slot);
+    return true;
+}
+
+static bool record_value(Store *store, Column *column, uint32_t slot, const char *value, uint8_t flags) {
+    Journal *journal = &store->journal;
+    size_t size = value ? column->values.size : 0;
+    void *outside = size > ENS_RECORD_ROOM_ ? arena_take(&store->memory, &journal->values, size) : NULL;
+    if ((size > ENS_RECORD_ROOM_ && !outside) ||
+        !ens_add_record(store, column, slot, value ? WAS_VALUE : WAS_ABSENT, outside, flags)) {
+        return false;
+    }
+    copy_bytes(outside ? outside : journal->records.items[journal->records.count - 1].before.inside, value, size);
+    return true;
+}
+
 bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *value) {
+    note_write(store, column);
     if (!is_journaled(store, column)) return true;
     bool forced = store->journal.forced, large = column->values.boxed;
     store->journal.has_boxes |= large;
-    if (!test_bit(column->touched, slot)) {
+    if (!test_bit(column->head.touched, slot)) {
         const char *before = value;
         if (value && column->shadow) {
             before = cell_at(column->shadow, slot);
@@ -24,23 +70,17 @@ bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *v
 
 bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offset, uint32_t size) {
     const char *value = value_at(column, slot);
-    if (column->shadow || test_bit(column->touched, slot) || !is_journaled(store, column))
+    if (column->shadow || test_bit(column->head.touched, slot) || !is_journaled(store, column))
         return touch(store, column, slot, value);
     Patch *patch = arena_take(&store->memory, &store->journal.values, sizeof(Patch) + sizeof(uint64_t) + size);
     if (!patch) return false;
-    *patch = (Patch){offset, offset + size, size, 1};
+    patch->shape = (Shape){offset, offset + size, size, 1};
     patch->mask[0] = 1;
     memcpy(patch_bytes(patch), value + offset, size);
     if (column->derived) mark_stale(column, slot);
-    store->journal.dirty = store->journal.unmarked = store->journal.has_boxes = true;
-    return add_record(store, column, slot, WAS_RANGES, patch, WAS_VETTED);
-}
-
-bool ens_remove_value(Store *store, Column *column, uint32_t slot) {
-    if (!touch(store, column, slot, value_at(column, slot))) return false;
-    set_absent(column, slot);
-    if (UNLIKELY(column->unusual) && !is_journaled(store, column)) ens_column_free_box(column, slot);
-    return true;
+    note_write(store, column);
+    store->journal.unmarked = store->journal.has_boxes = true;
+    return ens_add_record(store, column, slot, WAS_RANGES, patch, WAS_VETTED);
 }
 
 ens_status ens_end_loans(Store *store) {
@@ -59,11 +99,11 @@ ens_status ens_end_loans(Store *store) {
 HOT_INLINE void clear_touched(Store *store, const Record *record) {
     Column *column = &store->columns[record->column];
     if (LIKELY(record->kind != WAS_ROWS)) {
-        clear_bit(column->touched, record->slot);
+        clear_bit(column->head.touched, record->slot);
         return;
     }
-    const Patch *patch = record->before;
-    for (uint32_t i = 0; i < patch->words; i++) column->touched[record->slot / 64 + i] &= ~patch->mask[i];
+    const Patch *patch = record->before.outside;
+    for (uint32_t i = 0; i < patch->shape.words; i++) column->head.touched[record->slot / 64 + i] &= ~patch->mask[i];
 }
 
 void ens_journal_cut(Store *store) {
@@ -86,9 +126,9 @@ static void restore_presence(Column *column, uint32_t slot, bool present) {
 
 static void restore_bytes(const Record *record, const Cells *cells) {
     if (record->kind != WAS_VALUE) {
-        ens_patch_apply(record->before, cell_at(cells, record->slot));
+        ens_patch_apply(record->before.outside, cell_at(cells, record->slot));
     } else if (cells->size) {
-        copy_bytes(cell_at(cells, record->slot), record->before, cells->size);
+        copy_bytes(cell_at(cells, record->slot), record_image(record, cells->size), cells->size);
     }
 }
 
@@ -109,8 +149,8 @@ static void undo(Store *store, const Record *record, const uint64_t *rows, bool 
     if (had && column->shadow && !in_step) restore_bytes(record, column->shadow);
 
     if (record->kind == WAS_ROWS) {
-        const Patch *patch = record->before;
-        restore_rows(column, record->slot, rows ? rows : patch->mask, patch->words);
+        const Patch *patch = record->before.outside;
+        restore_rows(column, record->slot, rows ? rows : patch->mask, patch->shape.words);
         return;
     }
     if (record->kind == WAS_FREE) {
@@ -131,10 +171,10 @@ void ens_journal_rewind(Store *store, Mark mark) {
     }
     while (journal->records.count > mark.records) {
         uint32_t position = --journal->records.count;
-        const Image *image = journal->open_images ? &journal->images.items[journal->open_images - 1] : NULL;
+        const Image *image = store->open_images ? &store->images.items[store->open_images - 1] : NULL;
         bool is_open = image && image->record == position;
         undo(store, &journal->records.items[position], is_open ? image->owned : NULL, mark.is_step);
-        journal->open_images -= is_open;
+        store->open_images -= is_open;
     }
     arena_rewind(&journal->values, mark.values);
     journal->cut = MIN(journal->cut, mark.records);
@@ -159,6 +199,7 @@ void ens_journal_clear(Store *store) {
     for (uint32_t i = 0; UNLIKELY(journal->has_boxes) && i < journal->records.count; i++) {
         ens_column_free_box(&store->columns[journal->records.items[i].column], journal->records.items[i].slot);
     }
+    if (UNLIKELY(store->outgrown.count)) ens_journal_free_outgrown(store);
     journal->has_boxes = false;
     journal->records.count = journal->cut = 0;
     arena_clear(&journal->values);

@@ -10,63 +10,65 @@
 /* What a record's slot was before. */
 enum {
     WAS_FREE, /* it was not in use, and had an earlier generation */
-    WAS_ABSENT,
-    WAS_VALUE,
+    WAS_ABSENT = ENS_WAS_ABSENT_,
+    WAS_VALUE = ENS_WAS_VALUE_,
     WAS_ROWS,  /* a Patch of the rows of one page, counted from the record's slot */
     WAS_RANGES /* a Patch of part of a large value */
 };
 
 enum {
-    SETS_TOUCHED = 1, /* undoing it clears the touched bit */
-    FROM_SHADOW = 2,  /* it is older than the step in which it was taken, so undoing that step passes it by */
+    SETS_TOUCHED = ENS_SETS_TOUCHED_, /* undoing it clears the touched bit */
+    FROM_SHADOW = 2, /* it is older than the step in which it was taken, so undoing that step passes it by */
     WAS_VETTED = 4
 };
 
-/* A mask of units, followed by the bytes of those whose bits are set. */
-typedef struct Patch {
+typedef struct Shape {
     uint32_t start, end; /* unit 0 is at byte `start` of its value or block; no unit goes past `end` */
     uint32_t unit;
     uint32_t words;
+} Shape;
+
+/* A mask of units, followed by the bytes of those whose bits are set. */
+typedef struct Patch {
+    Shape shape;
     uint64_t mask[];
 } Patch;
 
-static inline char *patch_bytes(Patch *patch) { return (char *)(patch->mask + patch->words); }
+static inline char *patch_bytes(const Patch *patch) { return (char *)(patch->mask + patch->shape.words); }
 
 /* Writes the patch's bytes back over a value or block. */
-void ens_patch_apply(Patch *patch, char *to);
+void ens_patch_apply(const Patch *patch, char *to);
 
 static inline bool is_journaled(const Store *store, const Column *column) {
-    return store->journal.open | store->journal.forced | column->tracked;
+    return store->journal.open | store->journal.forced | column->head.tracked;
 }
 
-HOT_INLINE bool add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, void *before, uint8_t flags) {
-    Record *record = array_push(&store->memory, &store->journal.records);
-    if (UNLIKELY(!record)) return false;
-    *record = (Record){before, slot, column->number, kind, flags};
-    if (flags & SETS_TOUCHED) set_bit(column->touched, slot);
-    return true;
+static inline void note_write(Store *store, const Column *column) { store->journal.written |= column->head.writes; }
+
+/* The value or Patch in a record of one. */
+HOT_INLINE const void *record_image(const Record *record, size_t size) {
+    return record->kind == WAS_VALUE && size <= ENS_RECORD_ROOM_ ? record->before.inside : record->before.outside;
 }
 
-/* `value` is NULL if the component is absent. */
-HOT_INLINE bool record_value(Store *store, Column *column, uint32_t slot, const char *value, uint8_t flags) {
-    void *copy = column;
-    if (value && column->values.size) {
-        copy = arena_take(&store->memory, &store->journal.values, column->values.size);
-        if (UNLIKELY(!copy)) return false;
-        copy_bytes(copy, value, column->values.size);
-    }
-    return add_record(store, column, slot, value ? WAS_VALUE : WAS_ABSENT, copy, flags);
-}
-
+void ens_journal_free_outgrown(Store *store);
+bool ens_add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, const void *before, uint8_t flags);
 bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *value);
+
+/* As touch, for a caller that knows the column's size as a constant. */
+HOT_INLINE bool touch_sized(Store *store, Column *column, uint32_t slot, const char *value, size_t size) {
+    Journal *journal = &store->journal;
+    if (column->derived) mark_stale(column, slot);
+    if (LIKELY(!column->unusual && !journal->forced)) {
+        bool done = value ? ens_touch_(journal, &column->head, slot, WAS_VALUE, value, size)
+                          : ens_touch_(journal, &column->head, slot, WAS_ABSENT, NULL, 0);
+        if (LIKELY(done)) return true;
+    }
+    return ens_touch_slowly(store, column, slot, value);
+}
 
 /* Call this before any write to a reserved slot. `value` is the component, or NULL if it is absent. */
 HOT_INLINE bool touch(Store *store, Column *column, uint32_t slot, const char *value) {
-    store->journal.dirty = true;
-    if (column->derived) mark_stale(column, slot);
-    if (UNLIKELY(column->unusual || store->journal.forced)) return ens_touch_slowly(store, column, slot, value);
-    if (!(store->journal.open | column->tracked) || test_bit(column->touched, slot)) return true;
-    return record_value(store, column, slot, value, SETS_TOUCHED);
+    return touch_sized(store, column, slot, value, column->values.size);
 }
 
 /* As touch, for a write to only these bytes of a large component that is present. */
@@ -91,7 +93,12 @@ HOT_INLINE void *prepare_value(Store *store, Column *column, uint32_t slot) {
 }
 
 /* The component must be present. */
-bool ens_remove_value(Store *store, Column *column, uint32_t slot);
+HOT_INLINE bool remove_value(Store *store, Column *column, uint32_t slot) {
+    if (!write_value(store, column, slot)) return false;
+    set_absent(column, slot);
+    if (UNLIKELY(column->unusual) && !is_journaled(store, column)) ens_column_free_box(column, slot);
+    return true;
+}
 
 ens_status ens_end_loans(Store *store);
 
@@ -100,10 +107,14 @@ ens_status ens_end_loans(Store *store);
 static inline ens_status journal_gather(Store *store) { return store->journal.lending ? ens_end_loans(store) : ENS_OK; }
 
 /* Both of these cut, and need the journal gathered. The second leaves the net changes since the position `from`, an
- * earlier cut, in journal.changes, in no useful order. They are good until it is next called. */
+ * earlier cut, in store->changes, in no useful order. They are good until it is next called. */
 void ens_journal_cut(Store *store);
 bool ens_journal_read(Store *store, uint32_t from);
 void ens_journal_forget_changes(Store *store);
+
+static inline void journal_cut(Store *store) {
+    if (store->journal.cut != store->journal.records.count) ens_journal_cut(store);
+}
 
 /* Appends a pair for each write since `from` to a column that is read, sorted by write_key: the value is its position.
  */

@@ -2,72 +2,119 @@
  * first record from its later ones, and reading clears them. */
 #include "store/journal.h"
 
-static void mark_again(Store *store, uint32_t from) {
+static NEVER_INLINE void mark_again(Store *store, uint32_t from) {
     for (uint32_t at = from; at < store->journal.records.count; at++) {
         const Record *record = &store->journal.records.items[at];
         Column *column = &store->columns[record->column];
         if (record->kind == WAS_ROWS) {
-            const Patch *patch = record->before;
-            for (uint32_t i = 0; i < patch->words; i++) column->touched[record->slot / 64 + i] |= patch->mask[i];
+            const Patch *patch = record->before.outside;
+            for (uint32_t i = 0; i < patch->shape.words; i++)
+                column->head.touched[record->slot / 64 + i] |= patch->mask[i];
         } else if (!(record->flags & WAS_VETTED) || column->type->plan->is_read) {
-            set_bit(column->touched, record->slot);
+            set_bit(column->head.touched, record->slot);
         }
     }
 }
 
-HOT_INLINE void forget_changes(Journal *journal) {
-    const Change *changes = journal->changes.items;
-    for (uint32_t i = 0, count = journal->has_flips ? journal->changes.count : 0; i < count; i++) {
-        changes[i].column->flipped[changes[i].slot / 64] = 0;
+static NEVER_INLINE void forget_flips(Store *store) {
+    for (const Change *change = store->changes.items, *end = change + store->changes.count; change < end;) {
+        Column *column = change->column;
+        const Change *next = change + change->alike;
+        for (uint64_t *flipped = column->flipped; change < next; change++) flipped[change->slot / 64] = 0;
+        column->has_flips = false;
     }
-    journal->has_flips = false;
-    journal->changes.count = 0;
-    arena_clear(&journal->change_values);
+    store->has_flips = false;
 }
 
-void ens_journal_forget_changes(Store *store) { forget_changes(&store->journal); }
+HOT_INLINE void forget_changes(Store *store) {
+    if (store->has_flips) forget_flips(store);
+    store->changes.count = 0;
+    arena_clear(&store->change_values);
+}
 
-/* The caller has made room. `before` is NULL if the component was absent. */
-HOT_INLINE void add_change(Journal *journal, Column *column, uint32_t slot, const char *before) {
-    bool present = test_bit(column->head.present, slot);
-    uint8_t notice = ENS_CHANGED;
-    if (UNLIKELY(!before || !present)) {
-        if (!before && !present) return;
-        notice = present ? ENS_ADDED : ENS_REMOVED;
-        before = before ? before : column->type->defaults;
-        set_bit(column->flipped, slot);
-        journal->has_flips = true;
-    }
-    journal->changes.items[journal->changes.count++] = (Change){column, before, value_at(column, slot), slot, notice};
+void ens_journal_forget_changes(Store *store) { forget_changes(store); }
+
+/* Appends the component's change if it has one. The caller has made room. */
+HOT_INLINE Change *add_change(Change *restrict next, Column *column, size_t slot, const char *before, char *after,
+                              bool had, bool first) {
+    bool present = column->head.present[slot / 64] >> slot % 64 & 1;
+    *next = (Change){column, before, after, (uint32_t)slot, 0, ENS_CHANGED};
+    if (LIKELY(had & present)) return next + first;
+    bool flipped = first & (had ^ present);
+    next->notice = (uint8_t)(ENS_ADDED << had);
+    next->before = had ? before : column->type->defaults;
+    column->flipped[slot / 64] |= (uint64_t)flipped << slot % 64;
+    column->has_flips |= flipped;
+    return next + flipped;
+}
+
+/* Closes a group of changes to one column. */
+HOT_INLINE void end_group(Store *store, const Column *column, Change *first, const Change *end) {
+    if (end == first) return;
+    first->alike = (uint16_t)(end - first);
+    store->changes.count += first->alike;
+    store->has_flips |= column->has_flips;
 }
 
 static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t records_left) {
     Column *column = &store->columns[record->column];
-    Patch *patch = record->before;
-    bool wanted = column->is_read;
-    if (wanted && !array_reserve(&store->memory, &store->journal.changes, patch->words * 64 + records_left))
-        return false;
-    const char *before = patch_bytes(patch);
-    for (uint32_t i = 0; i < patch->words; i++) {
-        uint64_t *touched = &column->touched[record->slot / 64 + i];
-        for (uint64_t rows = wanted ? patch->mask[i] : 0; rows; before += patch->unit) {
-            uint32_t row = take_bit(&rows);
-            if (*touched >> row & 1) add_change(&store->journal, column, record->slot + i * 64 + row, before);
+    const Patch *patch = record->before.outside;
+    Shape shape = patch->shape;
+    uint64_t *touched = column->head.touched + record->slot / 64;
+    if (is_read(column) && shape.words) {
+        if (!array_reserve(&store->memory, &store->changes, shape.words * 64 + records_left)) return false;
+        Change *first = store->changes.items + store->changes.count, *next = first;
+        const char *before = patch_bytes(patch);
+        char *values = value_at(column, record->slot);
+        for (uint32_t i = 0; i < shape.words; i++) {
+            for (uint64_t rows = patch->mask[i]; rows; before += shape.unit) {
+                size_t row = i * 64 + take_bit(&rows);
+                next = add_change(next, column, record->slot + row, before, values + row * shape.unit, true,
+                                  touched[i] >> row % 64 & 1);
+            }
         }
-        *touched &= ~patch->mask[i];
+        end_group(store, column, first, next);
     }
+    for (uint32_t i = 0; i < shape.words; i++) touched[i] &= ~patch->mask[i];
     return true;
 }
 
+HOT_INLINE bool take_touched(uint64_t *touched, size_t slot) {
+    uint64_t before = touched[slot / 64], after = before & ~(UINT64_C(1) << slot % 64);
+    touched[slot / 64] = after;
+    return before != after;
+}
+
+HOT_INLINE Change *read_one(Change *next, Column *column, const Record *record, const char *before, char *after) {
+    bool first = take_touched(column->head.touched, record->slot);
+    return add_change(next, column, record->slot, before, after, record->kind >= WAS_VALUE, first);
+}
+
+/* Reads on while the records are of one small component. Returns where it stopped. */
+static NEVER_INLINE const Record *read_alike(Store *store, Column *restrict column, const Record *record,
+                                             const Record *end) {
+    Change *first = store->changes.items + store->changes.count, *next = first;
+    size_t size = column->values.size;
+    char *const *blocks = column->values.blocks;
+    end = record + MIN(end - record, PAGE);
+    for (uint16_t number = record->column; record < end && record->column == number && record->kind != WAS_ROWS;
+         record++) {
+        size_t slot = record->slot;
+        next = read_one(next, column, record, record->before.inside, blocks[slot / 64] + slot % 64 * size);
+    }
+    end_group(store, column, first, next);
+    return record;
+}
+
 /* A large value's records hold only ranges, so its before-image is the value as it is now with those undone. */
-static bool rebuild_large_values(Store *store, uint32_t from) {
+static NEVER_INLINE bool rebuild_large_values(Store *store, uint32_t from) {
     Journal *journal = &store->journal;
     bool built = true;
-    for (uint32_t i = 0; built && i < journal->changes.count; i++) {
-        Change *change = &journal->changes.items[i];
+    for (uint32_t i = 0; built && i < store->changes.count; i++) {
+        Change *change = &store->changes.items[i];
         const Cells *cells = &change->column->values;
         if (!cells->boxed || change->notice == ENS_ADDED) continue;
-        char *copy = arena_take(&store->memory, &journal->change_values, cells->size);
+        char *copy = arena_take(&store->memory, &store->change_values, cells->size);
         if (copy) change->before = *box_note(cells, change->slot) = memcpy(copy, change->after, cells->size);
         built = copy != NULL;
     }
@@ -75,41 +122,51 @@ static bool rebuild_large_values(Store *store, uint32_t from) {
         const Record *record = &journal->records.items[at];
         const Cells *cells = &store->columns[record->column].values;
         char *copy = cells->boxed && record->kind >= WAS_VALUE ? *box_note(cells, record->slot) : NULL;
-        if (copy && record->kind == WAS_RANGES) ens_patch_apply(record->before, copy);
-        if (copy && record->kind == WAS_VALUE) memcpy(copy, record->before, cells->size);
+        if (copy && record->kind == WAS_RANGES) ens_patch_apply(record->before.outside, copy);
+        if (copy && record->kind == WAS_VALUE) memcpy(copy, record->before.outside, cells->size);
     }
-    for (uint32_t i = 0; i < journal->changes.count; i++) {
-        const Cells *cells = &journal->changes.items[i].column->values;
-        if (cells->boxed) *box_note(cells, journal->changes.items[i].slot) = NULL;
+    for (uint32_t i = 0; i < store->changes.count; i++) {
+        const Cells *cells = &store->changes.items[i].column->values;
+        if (cells->boxed) *box_note(cells, store->changes.items[i].slot) = NULL;
     }
     return built;
 }
 
+/* Leaves the journal cut, so that the same records can be read again. */
+static COLD bool give_up(Store *store, const Record *unread) {
+    store->journal.cut = (uint32_t)(unread - store->journal.records.items);
+    ens_journal_cut(store);
+    return false;
+}
+
 bool ens_journal_read(Store *store, uint32_t from) {
     Journal *journal = &store->journal;
-    forget_changes(journal);
-    uint32_t end = journal->records.count;
-    if (!array_reserve(&store->memory, &journal->changes, end - from)) return false;
+    forget_changes(store);
+    if (UNLIKELY(from == journal->records.count)) return true;
+    if (!array_reserve(&store->memory, &store->changes, journal->records.count - from)) return false;
     if (UNLIKELY(from != journal->cut || journal->unmarked)) mark_again(store, from);
 
-    const Record *records = journal->records.items;
-    for (uint32_t at = from; at < end; at++) {
-        const Record *record = &records[at];
+    for (const Record *record = journal->records.items + from, *end = journal->records.items + journal->records.count;
+         record < end;) {
         Column *column = &store->columns[record->column];
         if (UNLIKELY(record->kind == WAS_ROWS)) {
-            if (read_rows(store, record, end - at)) continue;
-            journal->cut = at;
-            ens_journal_cut(store);
-            return false;
+            if (!read_rows(store, record, (uint32_t)(end - record))) return give_up(store, record);
+        } else if (!is_read(column)) {
+            take_touched(column->head.touched, record->slot);
+        } else if (record + 1 < end && record[1].column == record->column &&
+                   column->values.size - 1 < ENS_RECORD_ROOM_) {
+            record = read_alike(store, column, record, end);
+            continue;
+        } else {
+            Change *change = store->changes.items + store->changes.count;
+            const char *before = record_image(record, column->values.size);
+            end_group(store, column, change, read_one(change, column, record, before, value_at(column, record->slot)));
         }
-        bool first = test_bit(column->touched, record->slot);
-        clear_bit(column->touched, record->slot);
-        if (first && column->is_read)
-            add_change(journal, column, record->slot, record->kind >= WAS_VALUE ? record->before : NULL);
+        record++;
     }
-    journal->cut = end;
+    journal->cut = journal->records.count;
     journal->unmarked = false;
-    return !journal->has_boxes || rebuild_large_values(store, from);
+    return LIKELY(!journal->has_boxes) || rebuild_large_values(store, from);
 }
 
 static bool list_write(Store *store, Pairs *writes, const Record *record, uint32_t row, uint32_t position) {
@@ -120,13 +177,13 @@ bool ens_journal_list_writes(Store *store, uint32_t from, Pairs *writes) {
     bool listed = true;
     for (uint32_t at = from; listed && at < store->journal.records.count; at++) {
         const Record *record = &store->journal.records.items[at];
-        if (!store->columns[record->column].is_read) continue;
+        if (!is_read(&store->columns[record->column])) continue;
         if (record->kind != WAS_ROWS) {
             listed = list_write(store, writes, record, 0, at);
             continue;
         }
-        const Patch *patch = record->before;
-        for (uint32_t i = 0; i < patch->words; i++) {
+        const Patch *patch = record->before.outside;
+        for (uint32_t i = 0; i < patch->shape.words; i++) {
             for (uint64_t rows = patch->mask[i]; rows && listed;)
                 listed = list_write(store, writes, record, i * 64 + take_bit(&rows), at);
         }

@@ -60,38 +60,40 @@ static bool has_large_term(const Store *store, const Aspect *aspect) {
     return large;
 }
 
-static bool page_is_full(const Store *store, const Aspect *aspect, uint32_t first) {
-    bool full = first % PAGE == 0 && first > 0 && aspect->any_end == aspect->with_end;
-    for (unsigned i = 0; full && i < aspect->end; i++) {
-        full = count_near(term(store, aspect, i), first) == (i < aspect->with_end ? PAGE : 0);
+/* Where the run that starts at `first` ends, which is `first` itself if that slot does not match. It scans each term
+ * alone, so it cannot judge an `any`. */
+HOT_INLINE uint32_t end_of_run(const Store *store, const Aspect *aspect, uint32_t first) {
+    uint32_t end = page_end(first);
+    for (unsigned i = 0; i < aspect->end && end > first; i++) {
+        const Column *column = term(store, aspect, i);
+        uint32_t count = count_near(column, first);
+        bool wanted = i < aspect->with_end;
+        if (wanted && UNLIKELY(column->values.boxed)) end = first + 1;
+        if (count == (wanted ? PAGE : 0)) continue;
+        uint32_t stop = count ? find_bit(column->head.present, (end + 63) / 64, first, wanted ? UINT64_MAX : 0) : first;
+        end = MIN(end, stop);
     }
-    return full;
+    return end;
 }
 
-static uint64_t match_word(const Store *store, const Aspect *aspect, uint32_t slot) {
-    uint64_t bits;
-    return match_words(store, aspect, slot / 64 * 64, 1, &bits) ? bits : 0;
-}
-
-/* The next run. Short runs are common, so it looks at one word before it matches a whole page. */
-static bool find_run(const Store *store, const Aspect *aspect, uint32_t from, Stretch *run) {
-    if (page_is_full(store, aspect, from)) {
-        *run = (Stretch){from, from + PAGE};
-        return true;
-    }
-    uint64_t bits = from % 64 ? match_word(store, aspect, from) & UINT64_MAX << from % 64 : 0;
-    uint64_t after_run = bits + (bits & (0 - bits));
-    if (after_run) {
-        *run = (Stretch){from / 64 * 64 + lowest_bit(bits), from / 64 * 64 + lowest_bit(after_run)};
-        return true;
-    }
+static NEVER_INLINE Stretch search_for_run(const Store *store, const Aspect *aspect, uint32_t from) {
+    /* Short runs are common, so it looks at one word before it matches a whole page. */
+    uint64_t bits = 0;
+    if (match_words(store, aspect, from / 64 * 64, 1, &bits))
+        bits &= UINT64_MAX << from % 64;
+    else
+        bits = 0;
+    uint64_t after = bits + (bits & (0 - bits));
+    Stretch run = {0};
     Matches page;
-    if (!ens_next_matches(store, aspect, from, &page)) return false;
-    *run = (Stretch){0};
-    next_stretch(page.bits, page.words, run);
-    run->first += page.first;
-    run->end += page.first;
-    return true;
+    if (after) {
+        run = (Stretch){from / 64 * 64 + lowest_bit(bits), from / 64 * 64 + lowest_bit(after)};
+    } else if (ens_next_matches(store, aspect, from, &page)) {
+        uint32_t first = find_bit(page.bits, page.words, 0, 0);
+        run = (Stretch){page.first + first, page.first + find_bit(page.bits, page.words, first, UINT64_MAX)};
+    }
+    if (run.end && has_large_term(store, aspect)) run.end = run.first + 1;
+    return run;
 }
 
 /* Ends the last step's loans. False if the query is over. */
@@ -111,30 +113,46 @@ static void set_slots(ens_query_state_ *state, Stretch slots) {
 bool ens_next_run(ens_query *query) {
     ens_query_state_ *state = &query->state_;
     const Store *store = store_of(state->world);
-    Stretch run;
     if (!begin_next(query, BY_RUN, __func__)) return false;
-    if (!find_run(store, &state->aspect, state->position, &run)) return ens_end_query(query), false;
-    if (has_large_term(store, &state->aspect)) run.end = run.first + 1;
+    const Aspect *aspect = &state->aspect;
+    uint32_t from = MAX(state->position, 1);
+    Stretch run = {from, aspect->any_end == aspect->with_end ? end_of_run(store, aspect, from) : from};
+    if (run.end == from) run = search_for_run(store, aspect, from);
+    if (!run.end) return ens_end_query(query), false;
     set_slots(state, run);
     query->count = (int32_t)state->length;
     return true;
 }
 
-/* Lists the positions of the set bits, four bits at a time and with no branch on them. */
+/* The positions of the set bits of each byte, in order, built by doubling: a higher bit adds its position at the end.
+ */
+#define ROWS_0(...) \
+    { __VA_ARGS__ }
+#define ROWS_1(...) ROWS_0(__VA_ARGS__), ROWS_0(0, __VA_ARGS__)
+#define ROWS_2(...) ROWS_1(__VA_ARGS__), ROWS_1(1, __VA_ARGS__)
+#define ROWS_3(...) ROWS_2(__VA_ARGS__), ROWS_2(2, __VA_ARGS__)
+#define ROWS_4(...) ROWS_3(__VA_ARGS__), ROWS_3(3, __VA_ARGS__)
+#define ROWS_5(...) ROWS_4(__VA_ARGS__), ROWS_4(4, __VA_ARGS__)
+#define ROWS_6(...) ROWS_5(__VA_ARGS__), ROWS_5(5, __VA_ARGS__)
+#define ROWS_7(...) ROWS_6(__VA_ARGS__), ROWS_6(6, __VA_ARGS__)
+#define COUNTS_2(n) n, n + 1, n + 1, n + 2
+#define COUNTS_4(n) COUNTS_2(n), COUNTS_2(n + 1), COUNTS_2(n + 1), COUNTS_2(n + 2)
+#define COUNTS_6(n) COUNTS_4(n), COUNTS_4(n + 1), COUNTS_4(n + 1), COUNTS_4(n + 2)
+
+/* Lists the positions of the set bits, a byte at a time and with no branch on them. */
 static int32_t list_rows(const Matches *page, uint16_t *rows) {
-    static const uint16_t positions[16][4] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
-                                              {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
-                                              {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    const uint64_t each_lane = UINT64_C(0x0001000100010001);
+    static const uint16_t positions[256][8] = {ROWS_7(0), ROWS_7(7)};
+    static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
     uint16_t *next = rows;
     for (uint32_t i = 0; i < page->words; i++) {
-        uint64_t bits = page->bits[i], base = each_lane * i * 64;
-        for (unsigned nibble = 0; bits && nibble < 16; nibble++) {
-            unsigned pattern = bits >> 4 * nibble & 15;
-            uint64_t four = load_word(positions[pattern]) + base + each_lane * 4 * nibble;
-            memcpy(next, &four, sizeof four);
-            next += counts[pattern];
+        uint64_t bits = page->bits[i];
+        if (!bits) continue;
+        for (uint32_t shift = 0; shift < 64; shift += 8) {
+            size_t byte = bits >> shift & 255;
+            uint16_t eight[8];
+            for (int k = 0; k < 8; k++) eight[k] = (uint16_t)(positions[byte][k] + i * 64 + shift);
+            memcpy(next, eight, sizeof eight);
+            next += counts[byte];
         }
     }
     return (int32_t)(next - rows);
@@ -182,7 +200,7 @@ HOT_INLINE Column *need_array(ens_query *query, ens_type type, const char *call)
     const ens_query_state_ *state = &query->state_;
     Column *column = column_by_key(store_of(state->world), type.key);
     for (unsigned i = 0; column && state->length && i < state->aspect.with_end; i++) {
-        if (state->aspect.columns[i] != column->number) continue;
+        if (state->aspect.columns[i] != column->head.number) continue;
         if (LIKELY(!column->values.boxed) || has_cell(&column->values, state->first)) return column;
         REPORT(store_of(state->world), ENS_ERROR_MISSING, "%s: the run's %s has been removed", call, type.name);
         return NULL;
@@ -201,11 +219,13 @@ void *ens_run_edit_raw(ens_query *query, ens_type type) {
     Store *store = store_of(state->world);
     Column *column = need_array(query, type, "ens_run_edit");
     if (UNLIKELY(!column)) return scratch_array(query, type);
-    if (UNLIKELY(store->lock || column->sealed)) {
-        (void)(store->lock ? ens_refuse_write(store, "ens_run_edit")
-                           : ens_may_hold(store, "ens_run_edit", column, ENS_NONE));
+    if (UNLIKELY(store->journal.lock || column->sealed)) {
+        (void)(store->journal.lock ? ens_refuse_write(store, "ens_run_edit")
+                                   : ens_may_hold(store, "ens_run_edit", column, ENS_NONE));
         return scratch_array(query, type);
     }
+    note_write(store, column);
+    if (!column->derived && !is_journaled(store, column)) return value_at(column, state->first);
     if (!state->loan_ticket) state->loan_ticket = ++store->tickets;
     bool touched = ens_touch_run(store, column, state->first, state->length, state->loan_ticket);
     return LIKELY(touched) ? value_at(column, state->first) : scratch_array(query, type);

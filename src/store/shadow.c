@@ -55,14 +55,14 @@ static ens_status record_span(Store *store, Column *column, const Span *span) {
     ens_status status = ENS_OK;
     for (uint32_t i = 0; i < span->words; i++) {
         uint32_t word = span->first / 64 + i;
-        any |= unannounced[i] = span->differing[i] & ~column->touched[word];
+        any |= unannounced[i] = span->differing[i] & ~column->head.touched[word];
         for (uint64_t rows = unannounced[i]; rows && !status && !column->type->scanned;) {
             status = ens_audit_value(store, column, word * 64 + take_bit(&rows));
         }
     }
     if (!any) return ENS_OK;
     const char *before = cell_at(column->shadow, span->first);
-    store->journal.dirty = true;
+    note_write(store, column);
     store->journal.has_boxes |= column->values.boxed;
     bool recorded = column->values.boxed
                         ? ens_open_value_image(store, column, span->first, before) && ens_close_images(store)

@@ -55,10 +55,10 @@ uint32_t ens_space_next(Store *store, Space *space) {
 
 bool ens_space_claim(Store *store, Space *space, uint32_t slot) {
     Column *alive = space->alive;
-    store->journal.dirty = true;
+    note_write(store, alive);
     if (alive->derived) mark_stale(alive, slot);
     if (is_journaled(store, alive) &&
-        !add_record(store, alive, slot, WAS_FREE, NULL, test_bit(alive->touched, slot) ? 0 : SETS_TOUCHED)) {
+        !ens_add_record(store, alive, slot, WAS_FREE, NULL, test_bit(alive->head.touched, slot) ? 0 : SETS_TOUCHED)) {
         return false;
     }
     space->slots[slot] = (ens_slot_){space->slots[slot].generation + 1, 0};
@@ -94,7 +94,7 @@ bool ens_space_vacate(Store *store, Space *space, uint32_t slot) {
         EACH_COLUMN(space, slot, column, if (!touch_present(store, column, slot)) return false)
         if (!touch_present(store, space->alive, slot)) return false;
     }
-    store->journal.dirty = true;
+    note_write(store, space->alive);
     EACH_COLUMN(space, slot, column, take_away(store, column, slot, hold))
     set_absent(space->alive, slot);
     if (hold) {

@@ -8,7 +8,8 @@ static bool add_shadow(Store *store, Column *column) {
     column->shadow = ens_allocate(&store->memory, sizeof(Cells));
     if (!column->shadow) return false;
     *column->shadow = column->values;
-    column->tracked = column->unusual = store->journal.lending = true;
+    column->head.tracked = 1;
+    column->unusual = store->journal.lending = true;
     store->shadowed.items[store->shadowed.count++] = column;
     return true;
 }
@@ -16,16 +17,17 @@ static bool add_shadow(Store *store, Column *column) {
 static bool init_column(Store *store, Column *column, const Type *type) {
     Space *space = &store->spaces[type->space];
     bool is_users = !type->sealed && !is_event(type);
-    *column = (Column){.number = type->number, .type = type, .space = space, .values = make_cells(type->desc.size)};
+    *column =
+        (Column){.head.number = type->number, .type = type, .space = space, .values = make_cells(type->desc.size)};
     column->values.single = is_singleton(type);
     column->unusual = column->values.boxed;
     column->sealed = type->sealed;
-    column->is_read = type->plan->is_read || (is_users && type->vetted);
-    column->tracked = type->plan->is_read || (is_users && (type->values || type->scanned));
+    column->head.writes = type->plan->is_read || (is_users && type->vetted) ? WRITTEN | WANTED : WRITTEN;
+    column->head.tracked = type->plan->is_read || (is_users && (type->values || type->scanned));
     store->has_vetted |= is_users && type->vetted;
-    store->holds_slots |= column->tracked;
+    store->holds_slots |= column->head.tracked;
     if (is_users && type->desc.size && (type->scanned || store->audit) && !add_shadow(store, column)) return false;
-    space->has_readers |= column->tracked;
+    space->has_readers |= column->head.tracked;
 
     if (type->number < SPACE_COUNT) {
         space->alive = column;
@@ -43,13 +45,12 @@ static bool init_column_table(Store *store) {
     uint32_t size = book->types_by_key.count * 2;
     store->head.columns = ens_allocate(&store->memory, size * sizeof(ens_column_entry_));
     if (!store->head.columns) return false;
-    store->head.mask = size - 1;
+    store->head.mask = (size - 1) * sizeof(ens_column_entry_);
     for (uint32_t i = 0; i < book->types.count; i++) {
         const Type *type = book->types.items[i];
         if (!type->handle.key || is_event(type)) continue;
-        uint32_t at = (uint32_t)(type->handle.key >> 32);
-        while (store->head.columns[at & store->head.mask].key) at++;
-        store->head.columns[at & store->head.mask] = (ens_column_entry_){type->handle.key, &store->columns[i].head};
+        *(ens_column_entry_ *)ens_entry_of_(&store->head, type->handle.key) =
+            (ens_column_entry_){type->handle.key, &store->columns[i].head};
     }
     return true;
 }
@@ -99,14 +100,16 @@ void ens_store_trim(Store *store) {
     Journal *journal = &store->journal;
     const Memory *memory = &store->memory;
     ens_journal_forget_changes(store);
-    for (uint32_t i = 0; i < journal->images.count; i++) {
-        ens_release(memory, journal->images.items[i].patch, journal->images.items[i].capacity);
+    for (uint32_t i = 0; i < store->images.count; i++) {
+        ens_release(memory, store->images.items[i].patch, store->images.items[i].capacity);
     }
-    array_free(memory, &journal->images);
+    array_free(memory, &store->images);
     array_free(memory, &journal->records);
-    array_free(memory, &journal->changes);
+    ens_journal_free_outgrown(store);
+    array_free(memory, &store->outgrown);
+    array_free(memory, &store->changes);
     ens_arena_free(memory, &journal->values);
-    ens_arena_free(memory, &journal->change_values);
+    ens_arena_free(memory, &store->change_values);
     array_free(memory, &store->held);
     array_free(memory, &store->pairs);
     array_free(memory, &store->doomed);
@@ -128,6 +131,6 @@ void ens_store_free(Store *store) {
     ens_pool_free(&store->pool);
     array_free(memory, &store->shadowed);
     ens_arena_free(memory, &store->scratch_memory);
-    ens_release(memory, store->head.columns, (store->head.mask + 1) * sizeof(ens_column_entry_));
+    ens_release(memory, store->head.columns, store->head.mask + sizeof(ens_column_entry_));
     ens_release(memory, store->columns, store->book->types.count * sizeof(Column));
 }

@@ -17,17 +17,14 @@ typedef struct Derived Derived;
 typedef struct Column {
     ens_column_ head;
 
-    /* Bitsets by slot, in one allocation with `present`. */
-    uint64_t *touched;     /* the journal has its before-image since the last cut */
+    /* Bitsets by slot, in one allocation with `present` and `touched`. */
     uint64_t *flipped;     /* it arrived or left in the changes last read */
     uint64_t *ghosts;      /* its entity was destroyed with it, and the slot is still held */
     uint16_t *page_counts; /* how many are present in each PAGE slots */
 
     uint32_t count;
     uint32_t slot_bit; /* its bit in ens_slot_.columns */
-    uint16_t number;
-    bool tracked; /* its writes are journaled even outside an action */
-    bool is_read; /* its net changes are wanted */
+    bool has_flips;
     bool unusual; /* large or shadowed */
     bool sealed;
     Cells values;
@@ -35,6 +32,9 @@ typedef struct Column {
     Derived *derived;
     const Type *type;
     Space *space;
+
+    /* For an event: what its rules last wrote, as a guess at what they will write next. */
+    const struct Column *last_written;
 
     /* For the head of a ring: ends its members, before their owner is destroyed. */
     bool (*untie)(Store *store, uint32_t slot);
@@ -51,12 +51,12 @@ struct Space {
     bool has_readers;        /* some column is tracked or has derived data */
 };
 
-typedef struct Record {
-    void *before; /* a value or a Patch */
-    uint32_t slot;
-    uint16_t column;
-    uint8_t kind, flags;
-} Record;
+typedef ens_record_ Record;
+
+typedef struct Block {
+    void *start;
+    size_t size;
+} Block;
 
 /* A copy of a run or of a large value, taken when it was lent. It shrinks to what changed when the loan ends. */
 typedef struct Image {
@@ -65,6 +65,7 @@ typedef struct Image {
     uint64_t ticket; /* the query step that ends it, or 0 */
     uint64_t opened; /* the latest ticket at the time */
     uint32_t record;
+    Stretch units;
     bool keeps_all;
     uint64_t owned[PAGE_WORDS]; /* the rows of a run that had no record yet */
 } Image;
@@ -75,25 +76,17 @@ typedef struct Change {
     const char *before; /* the defaults if it was added */
     char *after;        /* the column's own; the last value if it was removed */
     uint32_t slot;
+    uint16_t alike; /* in the first of some changes to one column: how many they are */
     uint8_t notice; /* ENS_ADDED, ENS_REMOVED, or ENS_CHANGED, though the two values may be equal */
 } Change;
 
-typedef struct Journal {
-    Array(Record) records;
-    Arena values;
-    uint32_t cut;    /* the records from here on have their touched bits set */
-    uint32_t open;   /* while this is not 0, every column is journaled */
-    uint32_t forced; /* while this is not 0, every write is recorded, even after a first one */
-    bool dirty;      /* something was written since the last flush, whether journaled or not */
-    bool unmarked;   /* some record since the cut has no touched bit */
-    bool lending;    /* there are images or loans to end, or shadows to scan */
-    bool has_boxes;  /* some record is of a large component */
-    bool has_flips;
-    uint32_t open_images; /* the rest of `images` are spare buffers */
-    Array(Image) images;
-    Array(Change) changes; /* as last read */
-    Arena change_values;
-} Journal;
+typedef ens_journal_ Journal;
+
+/* The bits of a journal's `written`. */
+enum {
+    WRITTEN = 1, /* something was written since the last flush, whether journaled or not */
+    WANTED = 2   /* since the last read, a column was written whose net changes are wanted */
+};
 
 typedef struct HeldSlot {
     Space *space;
@@ -115,11 +108,16 @@ typedef struct Index Index;
 
 struct Store {
     ens_world_ head;
-    const char *lock; /* names the code that is running, if it may not write */
     Journal journal;
     Column *columns; /* by type number */
     const ens_rulebook *book;
     Memory memory;
+    Array(Change) changes; /* as last read from the journal */
+    Arena change_values;
+    bool has_flips;
+    uint32_t open_images; /* the rest of `images` are spare buffers */
+    Array(Image) images;
+    Array(Block) outgrown; /* earlier arrays of records, which changes may still point into */
     Space spaces[SPACE_COUNT];
 
     /* A destroyed entity's slot is held until the action ends. Outside an action it is held until the flush, if the
@@ -152,6 +150,8 @@ struct Store {
     size_t scratch_size;
     Reporter reporter;
 };
+
+_Static_assert(offsetof(Store, journal) == sizeof(ens_world_), "inlined writes look for the journal there");
 
 /* Reading can fill caches and report errors, so even a read-only world is a writable store. */
 static inline Store *store_of(const ens_world *world) { return (Store *)(void *)world; }
@@ -214,13 +214,19 @@ void ens_space_free(Store *store, Space *space);
 
 /* Columns. */
 
+static inline bool is_read(const Column *column) { return column->head.writes & WANTED; }
+
 /* A tag's value is an address that must not be followed. */
 HOT_INLINE char *value_at(Column *column, uint32_t slot) {
     return column->values.size ? cell_at(&column->values, slot) : (char *)column;
 }
 
 HOT_INLINE Column *column_by_key(const Store *store, uint64_t key) {
-    return (Column *)ens_column_of_(&store->head, key);
+    return (Column *)ens_entry_of_(&store->head, key)->column;
+}
+
+HOT_INLINE bool holds(const Store *store, const Column *column, ens_entity entity) {
+    return ens_holds_(&store->head, &column->head, column->head.limit, entity);
 }
 
 /* Reports why the type has no column, and returns the status. */
@@ -248,9 +254,12 @@ ens_status ens_may_hold(Store *store, const char *call, const Column *column, en
 bool ens_column_grow(Store *store, Column *column, uint32_t slot);
 void ens_column_free(Store *store, Column *column);
 
+HOT_INLINE bool is_reserved(const Column *column, uint32_t slot) {
+    return column->values.size ? has_cell(&column->values, slot) : slot < column->head.limit;
+}
+
 HOT_INLINE bool reserve_slot(Store *store, Column *column, uint32_t slot) {
-    bool ready = slot < column->head.limit && (!column->values.size || has_cell(&column->values, slot));
-    return LIKELY(ready) || ens_column_grow(store, column, slot);
+    return LIKELY(is_reserved(column, slot)) || ens_column_grow(store, column, slot);
 }
 
 HOT_INLINE void set_present(Column *column, uint32_t slot) {
@@ -268,6 +277,27 @@ HOT_INLINE void set_absent(Column *column, uint32_t slot) {
 
 /* Gives back a large component's memory, unless it is present or can still be read. */
 void ens_column_free_box(Column *column, uint32_t slot);
+
+/* Prefetching, which pays only in a large world. Any slot will do. */
+
+HOT_INLINE bool outgrows_cache(const Store *store) { return store->spaces[ENTITIES].limit > 4 * PAGE; }
+
+HOT_INLINE void prefetch_value(const Column *column, uint32_t slot) {
+    if (!column || column->values.boxed || !has_cell(&column->values, slot)) return;
+    PREFETCH(cell_at(&column->values, slot));
+    PREFETCH(&column->head.present[slot / 64]);
+    PREFETCH(&column->head.touched[slot / 64]);
+}
+
+HOT_INLINE void prefetch_entity(const Store *store, uint32_t slot, const Column *column) {
+    if (slot < store->spaces[ENTITIES].limit) PREFETCH(&store->head.slots[slot]);
+    prefetch_value(column, slot);
+}
+
+HOT_INLINE void note_last_written(const Store *store, const Column **column) {
+    uint32_t count = store->journal.records.count, number = count ? store->journal.records.items[count - 1].column : 0;
+    if (number >= BUILTIN_COUNT && !store->columns[number].values.single) *column = &store->columns[number];
+}
 
 /* Aspects. */
 

@@ -1,4 +1,4 @@
-/* Private: the part of a world that reads are inlined against, and the macros that spawn. */
+/* Private: the part of a world that reads and writes are inlined against, and the macros that spawn. */
 #ifndef ENSUE_PRIVATE_ACCESS_H
 #define ENSUE_PRIVATE_ACCESS_H
 
@@ -13,8 +13,13 @@ typedef struct ens_slot_ {
 
 typedef struct ens_column_ {
     uint64_t *present;   /* a bit for each slot below `limit` */
+    uint64_t *touched;   /* likewise: the journal has its before-image since the last cut */
     char *const *blocks; /* the values of each 64 slots */
     uint32_t limit;
+    uint32_t plain_limit; /* the same if callers may write it and a record is all that a write needs; otherwise 0 */
+    uint32_t tracked;     /* 1 if its writes are journaled even outside an action */
+    uint16_t number;
+    uint8_t writes; /* what a write to it adds to the journal's `written` */
 } ens_column_;
 
 typedef struct ens_column_entry_ {
@@ -22,43 +27,147 @@ typedef struct ens_column_entry_ {
     ens_column_ *column;
 } ens_column_entry_;
 
-/* Every world starts with this. */
+enum { ENS_WAS_ABSENT_ = 1, ENS_WAS_VALUE_ = 2, ENS_SETS_TOUCHED_ = 1, ENS_RECORD_ROOM_ = 24 };
+
+typedef struct ens_record_ {
+    uint32_t slot;
+    uint16_t column;
+    uint8_t kind, flags;
+    union {
+        char inside[ENS_RECORD_ROOM_]; /* a value that fits */
+        const void *outside;           /* any other before-image */
+    } before;
+} ens_record_;
+
+typedef struct ens_arena_ {
+    char *top, *end;
+    struct ens_chunk_ *current, *first;
+} ens_arena_;
+
+typedef struct ens_journal_ {
+    struct {
+        ens_record_ *items;
+        uint32_t count, capacity;
+    } records;
+    ens_arena_ values;
+    const char *lock; /* names the code that is running, if it may not write */
+    uint32_t open;    /* while this is not 0, every column is journaled */
+    uint32_t forced;  /* while this is not 0, every write is recorded, even after a first one */
+    uint32_t cut;     /* the records from here on have their touched bits set */
+    uint8_t written;
+    bool unmarked;  /* some record since the cut has no touched bit */
+    bool lending;   /* there are images or loans to end, or shadows to scan */
+    bool has_boxes; /* some record is of a large component */
+} ens_journal_;
+
+/* Every world starts with this, and then its journal. */
 typedef struct ens_world_ {
     ens_column_entry_ *columns; /* open-addressed by key, and never full */
     const ens_slot_ *slots;
-    uint32_t mask;
+    size_t mask; /* of an entry's offset in bytes */
 } ens_world_;
 
 ENS_API const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type type);
-ENS_API const void *ens_get_absent_(const ens_world *world, ens_entity entity, ens_type type);
+ENS_API ENS_COLD_ const void *ens_get_absent_(const ens_world *world, ens_entity entity, ens_type type);
+ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
 ENS_API ens_entity ens_spawn_from_(ens_world *world, ens_prefab prefab, const ens_value *values, uint32_t count);
 
-ENS_INLINE_ ens_column_ *ens_column_of_(const ens_world_ *world, uint64_t key) {
-    for (uint32_t at = (uint32_t)(key >> 32);; at++) {
-        const ens_column_entry_ *entry = &world->columns[at & world->mask];
-        if (ENS_LIKELY_(entry->key == key) || entry->key == 0) return entry->column;
+/* As memcpy, without the call for the sizes that most components have. */
+ENS_INLINE_ void ens_copy_(void *to, const void *from, size_t size) {
+    char *out = (char *)to;
+    const char *in = (const char *)from;
+    if (size == 16) {
+        memcpy(out, in, 16);
+    } else if (size >= 8 && size < 16) {
+        memcpy(out, in, 8);
+        memcpy(out + size - 8, in + size - 8, 8);
+    } else if (size == 4) {
+        memcpy(out, in, 4);
+    } else if (size > 16 && size <= 32) {
+        memcpy(out, in, 16);
+        memcpy(out + size - 16, in + size - 16, 16);
+    } else if (size) {
+        memcpy(out, in, size);
     }
 }
 
-ENS_INLINE_ bool ens_holds_(const ens_world_ *world, const ens_column_ *column, ens_entity entity) {
-    uint32_t slot = (uint32_t)entity.id;
-    return slot < column->limit && world->slots[slot].generation == entity.id >> 32 &&
+/* The key's entry, or an empty one. */
+ENS_INLINE_ const ens_column_entry_ *ens_entry_of_(const ens_world_ *world, uint64_t key) {
+    for (size_t at = (size_t)(key >> 32 & INT32_MAX);; at += sizeof(ens_column_entry_)) {
+        const ens_column_entry_ *entry =
+            (const ens_column_entry_ *)(const void *)((const char *)world->columns + (at & world->mask));
+        if (ENS_LIKELY_(entry->key == key) || !entry->key) return entry;
+    }
+}
+
+ENS_INLINE_ bool ens_holds_(const ens_world_ *world, const ens_column_ *column, uint32_t limit, ens_entity entity) {
+    size_t slot = (uint32_t)entity.id;
+    return (uint32_t)slot < limit && world->slots[slot].generation == (uint32_t)(entity.id >> 32) &&
            (column->present[slot / 64] >> slot % 64 & 1);
 }
 
 ENS_INLINE_ const void *ens_find_(const ens_world *world, ens_entity entity, ens_type type) {
     const ens_world_ *head = (const ens_world_ *)(const void *)world;
-    const ens_column_ *column = ens_column_of_(head, type.key);
-    size_t size = ENS_SIZE_OF_(type);
-    uint32_t slot = (uint32_t)entity.id;
-    if (!ENS_LIKELY_(column) || size > ENS_LARGE_SIZE) return ens_find_raw(world, entity, type);
-    if (!ENS_LIKELY_(ens_holds_(head, column, entity))) return NULL;
-    return size ? (const void *)(column->blocks[slot / 64] + slot % 64 * size) : (const void *)column;
+    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
+    size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
+    if (size > ENS_LARGE_SIZE || !ENS_LIKELY_(entry->key == type.key)) return ens_find_raw(world, entity, type);
+    const ens_column_ *column = entry->column;
+    if (!ENS_LIKELY_(ens_holds_(head, column, column->limit, entity))) return NULL;
+    const void *value = size ? (const void *)(column->blocks[slot / 64] + slot % 64 * size) : (const void *)column;
+    ENS_ASSUME_(value != NULL);
+    return value;
 }
 
 ENS_INLINE_ const void *ens_get_(const ens_world *world, ens_entity entity, ens_type type) {
     const void *found = ens_find_(world, entity, type);
     return ENS_LIKELY_(found) ? found : ens_get_absent_(world, entity, type);
+}
+
+/* Takes a before-image if one is due. False means that the journal needs more room first. Whether a write is the first
+ * is hard to predict, so the record is always made, and kept only if it is. */
+ENS_INLINE_ bool ens_touch_(ens_journal_ *journal, ens_column_ *column, size_t slot, uint8_t kind, const void *value,
+                            size_t size) {
+    journal->written |= column->writes;
+    if (!(journal->open | column->tracked)) return true;
+    uint32_t count = journal->records.count;
+    if (!ENS_LIKELY_(count < journal->records.capacity)) return false;
+    ens_record_ *record = &journal->records.items[count];
+    uint64_t *touched = &column->touched[slot / 64], before = *touched, after = before | UINT64_C(1) << slot % 64;
+    if (size > ENS_RECORD_ROOM_) {
+        char *top = journal->values.top;
+        if (before == after) return true;
+        if (!ENS_LIKELY_((uintptr_t)top + size <= (uintptr_t)journal->values.end)) return false;
+        journal->values.top = top + (size + 7) / 8 * 8;
+        record->before.outside = memcpy(top, value, size);
+    }
+    *touched = after;
+    journal->records.count = count + (before != after);
+    record->slot = (uint32_t)slot;
+    record->column = column->number;
+    record->kind = kind;
+    record->flags = ENS_SETS_TOUCHED_;
+    if (size <= ENS_RECORD_ROOM_) ens_copy_(record->before.inside, value, size);
+    return true;
+}
+
+ENS_INLINE_ bool ens_writes_plainly_(const ens_world_ *head, const ens_column_entry_ *entry, ens_type type) {
+    const ens_journal_ *journal = (const ens_journal_ *)(const void *)(head + 1);
+    return ENS_SIZE_OF_(type) <= ENS_LARGE_SIZE && entry->key == type.key &&
+           !((uintptr_t)journal->lock | journal->forced);
+}
+
+ENS_INLINE_ void *ens_edit_(ens_world *world, ens_entity entity, ens_type type) {
+    ens_world_ *head = (ens_world_ *)(void *)world;
+    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
+    ens_column_ *column = entry->column;
+    size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
+    if (size &&
+        ENS_LIKELY_(ens_writes_plainly_(head, entry, type) && ens_holds_(head, column, column->plain_limit, entity))) {
+        char *value = column->blocks[slot / 64] + slot % 64 * size;
+        if (ENS_LIKELY_(ens_touch_((ens_journal_ *)(void *)(head + 1), column, slot, ENS_WAS_VALUE_, value, size)))
+            return value;
+    }
+    return ens_edit_raw(world, entity, type);
 }
 
 ENS_END_

@@ -7,7 +7,7 @@
 ENS_BEGIN_
 
 /* Reports that `accessor` has nothing of this type to give, and returns scratch. */
-ENS_API void *ens_wrong_side_(const ens_call *call, ens_type type, const char *accessor);
+ENS_API ENS_COLD_ void *ens_wrong_side_(const ens_call *call, ens_type type, const char *accessor);
 
 ENS_INLINE_ void *ens_side_(const ens_call *call, const void *side, ens_type type, const char *accessor) {
     if (ENS_LIKELY_(side && call->type.key == type.key)) return (void *)side;

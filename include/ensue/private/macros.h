@@ -13,11 +13,15 @@
 #define ENS_UNUSED_                __attribute__((unused))
 #define ENS_PRINTF_(string, first) __attribute__((format(printf, string, first)))
 #define ENS_LIKELY_(condition)     __builtin_expect(!!(condition), 1)
+#define ENS_ASSUME_(condition)     ((condition) ? (void)0 : __builtin_unreachable())
+#define ENS_COLD_                  __attribute__((cold))
 #else
 #define ENS_INLINE_ static inline
 #define ENS_UNUSED_
 #define ENS_PRINTF_(string, first)
 #define ENS_LIKELY_(condition) (condition)
+#define ENS_ASSUME_(condition) ((void)0)
+#define ENS_COLD_
 #endif
 
 /* ENS_NEW_ and ENS_ARRAY_OF_ give a pointer that is good to the end of the full expression. ENS_TYPED_ and
