@@ -1,0 +1,16 @@
+/* The command line. */
+#ifndef BATTLE_OPTIONS_H
+#define BATTLE_OPTIONS_H
+
+#include <stdint.h>
+
+typedef struct Options {
+    uint64_t seed;
+    int64_t ticks; /* the most to run */
+    int32_t units; /* in each army */
+} Options;
+
+/* Exits with 0 after --help, and with 2 after a line on stderr about a bad argument. */
+Options parse_options(int argc, char **argv);
+
+#endif
