@@ -2,6 +2,8 @@
 # Usage: need.sh NEED...
 # Installs what is missing on Debian and Ubuntu. Elsewhere, names it and fails.
 set -euo pipefail
+# shellcheck source=scripts/llvm.sh
+source "$(dirname "$0")/llvm.sh"
 
 has() { command -v "$1" >/dev/null; }
 
@@ -19,9 +21,12 @@ present() {
     aarch64) finds_header aarch64-linux-gnu-gcc stdio.h ;;
     cmocka) finds_header "${CC:-cc}" cmocka.h || pkg-config --exists cmocka 2>/dev/null ;;
     qemu) has qemu-aarch64 ;;
+    clang-format | clang-tidy) llvm_tool "$1" >/dev/null ;;
     *) has "$1" ;;
     esac
 }
+
+apt_offers() { has apt-cache && [[ $(LC_ALL=C apt-cache policy "$1") == *Candidate:\ [0-9]* ]]; }
 
 packages_for() {
     case $1 in
@@ -30,13 +35,20 @@ packages_for() {
     cmocka) echo libcmocka-dev ;;
     aarch64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
     qemu) echo qemu-user ;;
+    clang-format | clang-tidy) if apt_offers "$1-$LLVM_VERSION"; then echo "$1-$LLVM_VERSION"; else echo "$1"; fi ;;
     *) echo "$1" ;;
     esac
 }
 
-find_missing() {
-    missing=()
-    for need in "$@"; do present "$need" || missing+=("$need"); done
+# Fills `missing` with the needs that are not met, and `packages` with what would meet them.
+survey() {
+    missing=() packages=()
+    for need in "$@"; do
+        present "$need" && continue
+        missing+=("$need")
+        read -ra names <<<"$(packages_for "$need")"
+        packages+=("${names[@]}")
+    done
 }
 
 fail() {
@@ -44,14 +56,8 @@ fail() {
     exit 1
 }
 
-find_missing "$@"
+survey "$@"
 ((${#missing[@]})) || exit 0
-
-packages=()
-for need in "${missing[@]}"; do
-    read -ra names <<<"$(packages_for "$need")"
-    packages+=("${names[@]}")
-done
 
 if ! has apt-get || [[ ! -f /etc/debian_version ]]; then
     fail "Missing: ${missing[*]}. Install these and try again. Debian calls them: ${packages[*]}"
@@ -63,10 +69,13 @@ if ((EUID != 0)); then
     apt=(sudo "${apt[@]}")
 fi
 
-echo "Missing: ${missing[*]}. Installing with apt-get: ${packages[*]}"
+echo "Missing: ${missing[*]}. Installing with apt-get."
 # One unreachable source fails the update, though the others may have all that is needed.
 "${apt[@]}" update || echo "apt-get update failed; trying the install anyway." >&2
+# Only now is it known which versions are on offer.
+survey "$@"
+echo "apt-get install ${packages[*]}"
 "${apt[@]}" install -y --no-install-recommends "${packages[@]}"
 
-find_missing "$@"
+survey "$@"
 ((${#missing[@]} == 0)) || fail "Still missing after the install: ${missing[*]}"
