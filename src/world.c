@@ -40,13 +40,13 @@ ens_world *ens_create_world(ens_rulebook *book, const ens_world_desc *desc) {
     Kernel *kernel = settings.kernel ? ens_find_kernel(settings.kernel) : book->best_kernel;
     if (!kernel) return ens_report(&reporter, ENS_ERROR_INVALID, "ens_create_world: that kernel cannot run here"), NULL;
     if (ens_hold_rulebook(book, &reporter)) return NULL;
-    ens_world *world = ens_allocate(&(Memory){settings.allocator, &reporter}, sizeof *world);
+    ens_world *world = ens_allocate(&(Memory){settings.allocator, &reporter, NULL}, sizeof *world);
     if (!world) return ens_destroy_rulebook(book), NULL;
 
     Store *store = &world->store;
     world->settings = settings;
     store->reporter = reporter;
-    store->memory = (Memory){settings.allocator, &store->reporter};
+    store->memory = (Memory){settings.allocator, &store->reporter, &store->allocated};
     store->book = book;
     store->kernel = kernel;
     store->audit = settings.audit;
@@ -72,7 +72,7 @@ void ens_destroy_world(ens_world *world) {
     ens_arena_free(&memory, &world->explanations);
     ens_schedule_free(store, &world->schedule);
     ens_store_free(store);
-    ens_release(&memory, world, sizeof *world);
+    ens_release(&(Memory){.allocator = memory.allocator}, world, sizeof *world);
     ens_destroy_rulebook(book);
 }
 

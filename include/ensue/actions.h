@@ -20,6 +20,10 @@ ENS_API ens_emitter *ens_emitter_of(ens_world *world);
 #define ens_emit(target, ...) ens_emit_raw(ENS_EMITTER_(target), ENS_PAYLOAD_(__VA_ARGS__))
 ENS_API ens_status ens_emit_raw(ens_emitter *emitter, ens_type event, const void *payload);
 
+/* As ens_emit, for a payload that the caller already has. */
+#define ens_emit_payload(target, Event, payload) \
+    ens_emit_raw(ENS_EMITTER_(target), ENS_TYPE(Event), ENS_TYPED_(Event, payload))
+
 /* As ens_emit, but it queues ahead of all that waits, whatever its phase. One beat's events keep their order. */
 #define ens_emit_next(target, ...) ens_emit_next_raw(ENS_EMITTER_(target), ENS_PAYLOAD_(__VA_ARGS__))
 ENS_API ens_status ens_emit_next_raw(ens_emitter *emitter, ens_type event, const void *payload);
@@ -91,7 +95,10 @@ typedef struct ens_beat {
     ens_beat_kind kind;
     ens_status outcome; /* ENS_OK, ENS_REFUSED if a guard skipped it, or ENS_CANCELLED */
     int32_t cause;      /* the position of an earlier beat, or -1 */
-    uint32_t first_write_;
+
+    /* The tree of causes, as positions or -1: the first beat that this one caused, and the next with the same cause. */
+    int32_t first_effect, next_sibling;
+
     ens_type event;      /* none if it has no event */
     const void *payload; /* as its rules left it */
     const char *rule;    /* the rule that sent the event, or that the beat runs; or NULL */

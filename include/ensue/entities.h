@@ -28,11 +28,11 @@ ENS_API bool ens_alive(const ens_world *world, ens_entity entity);
 
 /* Gives the entity a component, or replaces the one that it has. Fields not named take their defaults:
  * ens_add(world, orc, Poison, .loss = 3). */
-#define ens_add(world, entity, ...) ens_add_raw(world, entity, ENS_ARRAY_OF_(ens_value, ENS_VALUE(__VA_ARGS__)))
+#define ens_add(world, entity, ...) ens_add_(world, entity, ENS_ARRAY_OF_(ens_value, ENS_VALUE(__VA_ARGS__)))
 ENS_API ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value);
 
 /* Removing what is absent, or from an entity that is dead, is harmless. */
-#define ens_remove(world, entity, Type) ens_remove_raw(world, entity, ENS_TYPE(Type))
+#define ens_remove(world, entity, Type) ens_remove_(world, entity, ENS_TYPE(Type))
 ENS_API ens_status ens_remove_raw(ens_world *world, ens_entity entity, ens_type type);
 
 /* The component, or NULL if the entity is dead or lacks it. A component never moves, so the pointer can be read for

@@ -1,7 +1,7 @@
 /* The rulebook: types, aspects, prefabs, indexes, phases, dice and rules. Define a thing before what names it.
  *
  * The first world freezes the rulebook, and from then on any number of threads may share it. A definition that fails
- * changes nothing, but no world can be created until ens_take_rulebook_error has acknowledged the failure. */
+ * changes nothing, but the first world cannot be created until ens_take_rulebook_error has acknowledged the failure. */
 #ifndef ENSUE_RULEBOOK_H
 #define ENSUE_RULEBOOK_H
 

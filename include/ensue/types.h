@@ -20,7 +20,8 @@ ENS_BEGIN_
 #define ENS_EVENT(...)     ENS_DECLARE_(ENS_TYPE_EVENT, __VA_ARGS__)
 #define ENS_TAG(Name)      ENS_DECLARE_(ENS_TYPE_COMPONENT, Name)
 
-/* An enum whose values count from 0. A field of this type refuses any other value. */
+/* An enum whose values count from 0. A field of this type refuses any other value, unless the host writes it through a
+ * pointer while nothing reads that type's changes. */
 #define ENS_ENUM(Name, ...) ENS_DECLARE_ENUM_(Name, __VA_ARGS__)
 
 /* A fixed array of `count` zeroed elements. */

@@ -15,11 +15,13 @@
 #endif
 
 /* A kernel is this loop around one way to compare a line. It lists every line and keeps those that differ, because a
- * branch on sparse changes would be mispredicted at each of them. */
+ * branch on sparse changes would be mispredicted at each of them. Meanwhile it fetches what follows `b`, which a
+ * sweep needs next. */
 #define KERNEL(name, compare_line)                                                    \
     static size_t name(const char *a, const char *b, size_t lines, Difference *out) { \
         size_t count = 0;                                                             \
         for (size_t line = 0; line < lines; line++) {                                 \
+            PREFETCH((const void *)((uintptr_t)b + (lines + line) * LINE));           \
             uint64_t bytes = compare_line(a + line * LINE, b + line * LINE);          \
             out[count] = (Difference){bytes, line};                                   \
             count += bytes != 0;                                                      \

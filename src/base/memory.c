@@ -9,6 +9,7 @@ static void *reallocate(const Memory *memory, void *block, size_t old_size, size
     void *moved = allocator->reallocate ? allocator->reallocate(block, old_size, new_size, allocator->user)
                                         : realloc(block, new_size);
     if (!moved) ens_report(memory->reporter, ENS_ERROR_MEMORY, "out of memory: could not get %zu bytes", new_size);
+    if (moved && memory->allocated) *memory->allocated += new_size - old_size;
     return moved;
 }
 
@@ -22,6 +23,7 @@ void *ens_allocate(const Memory *memory, size_t size) { return ens_resize(memory
 
 void ens_release(const Memory *memory, void *block, size_t size) {
     if (!block) return;
+    if (memory->allocated) *memory->allocated -= size;
     if (memory->allocator.reallocate) {
         memory->allocator.reallocate(block, size, 0, memory->allocator.user);
     } else {

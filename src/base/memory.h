@@ -10,6 +10,7 @@
 typedef struct Memory {
     ens_allocator allocator;
     Reporter *reporter;
+    size_t *allocated; /* counts the bytes that are out, unless it is NULL */
 } Memory;
 
 /* New bytes are zero. On failure these return NULL, and leave the block alone. */
@@ -29,7 +30,7 @@ bool ens_grow_array(const Memory *memory, void *items, uint32_t *capacity, size_
 
 /* Makes room for `more` items after the last. */
 #define array_reserve(memory, array, more)                                                        \
-    (LIKELY((array)->capacity - (array)->count >= (more)) ||                                      \
+    (LIKELY((array)->capacity - (array)->count >= (size_t)(more)) ||                              \
      ens_grow_array(memory, &(array)->items, &(array)->capacity, (size_t)(array)->count + (more), \
                     sizeof *(array)->items))
 

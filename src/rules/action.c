@@ -14,7 +14,7 @@ ens_status ens_refuse_non_host(ens_world *world, const char *call) {
 HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
     Store *store = &world->store;
     if (!world->savepoints.count) {
-        world->beats.count = 0;
+        world->beats.count = world->spans.count = 0;
         world->last_action = (ens_action){0};
         world->bytes_before = 0;
         arena_clear(&world->payloads);
@@ -24,6 +24,7 @@ HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
     *savepoint = (Savepoint){.journal = at_cut ? journal_mark(store) : begin_step(store),
                              .payloads = arena_mark(&world->payloads),
                              .beats = world->beats.count,
+                             .spans = world->spans.count,
                              .waiting = world->queue.waiting.count,
                              .rule = world->rule,
                              .nesting = world->nesting,
@@ -50,6 +51,7 @@ static void rewind_to(ens_world *world, const Savepoint *savepoint) {
     move_readers_back(world, savepoint->journal.records);
     arena_rewind(&world->payloads, savepoint->payloads);
     world->beats.count = savepoint->beats;
+    world->spans.count = savepoint->spans;
     world->halted = savepoint->had_halted;
     if (!savepoint->rule) {
         clear_queue(&world->queue);
@@ -80,6 +82,7 @@ static void trim(ens_world *world) {
     array_free(memory, &world->notices);
     array_free(memory, &world->attached_notices);
     array_free(memory, &world->writes);
+    array_free(memory, &world->spans);
     array_free(memory, &world->batch);
     if (world->beats.count) return;
     array_free(memory, &world->beats);
@@ -97,7 +100,8 @@ static NEVER_INLINE void announce(ens_world *world) {
     Journal *journal = &world->store.journal;
     journal->lock = "on_commit";
     journal->open++;
-    world->settings.on_commit(world, &world->last_action);
+    ens_action action = ens_last_action(world);
+    world->settings.on_commit(world, &action);
     journal->open--;
     journal->lock = NULL;
 }
@@ -106,6 +110,7 @@ static NEVER_INLINE void announce(ens_world *world) {
 HOT_INLINE void end_action(ens_world *world, ens_status failure) {
     Store *store = &world->store;
     world->last_action = (ens_action){world->clock->tick, world->beats.items, world->beats.count};
+    world->linked = false;
     if (world->settings.on_commit && world->beats.count) announce(world);
     ens_journal_clear(store);
     move_readers_back(world, 0);
@@ -162,7 +167,7 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     size_t written = journal_bytes(store);
     ens_open_action(world);
     world->bytes_before = written;
-    ens_status rejected = begin_beat(world, ENS_BEAT_WRITES, -1, NULL) ? admit_changes(world, true) : ENS_OK;
+    ens_status rejected = ens_begin_writes_beat(world, 0) ? admit_changes(world, true) : ENS_OK;
     if (UNLIKELY(failure_of(world))) {
         /* Memory ran out. The writes stay in the journal, for the next flush to try again. */
         ens_status failure = pop_savepoint(world, false);
@@ -171,12 +176,11 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
         store->journal.written = WRITTEN | WANTED;
         return failure;
     }
-    world->beats.items[0].first_write_ = 0;
     ens_journal_cut(store);
     innermost(world)->journal = journal_mark(store);
     innermost(world)->beats = 1;
 
-    run_round(world);
+    run_round(world, WATCH_READER, 0);
     ens_finish_beat(world);
     drain(world);
     stop_resolving(world);
@@ -194,8 +198,7 @@ ens_status ens_flush_slowly(ens_world *world) {
     if (!world->savepoints.count) return flush_outside_action(world, status);
 
     start_resolving(world);
-    if (begin_beat(world, ENS_BEAT_WRITES, -1, NULL)) {
-        world->beats.items[world->beat].first_write_ = world->seen;
+    if (ens_begin_writes_beat(world, world->seen)) {
         ens_finish_beat(world);
         drain(world);
     }
@@ -271,4 +274,3 @@ void ens_fail(const ens_world *world, const char *format, ...) {
 }
 
 bool ens_ended(const ens_world *world) { return world->clock->ended; }
-ens_action ens_last_action(const ens_world *world) { return world->last_action; }

@@ -22,8 +22,11 @@ static void stop_runaway(ens_world *world, const char *what, size_t limit, const
 }
 
 /* Noting every rule would slow every action. So it starts just short of a limit, when a loop is still going round. */
-void ens_near_limit(ens_world *world, size_t bytes) {
+void ens_check_limits(ens_world *world) {
     const ens_world_desc *settings = &world->settings;
+    size_t bytes = journal_bytes(&world->store) + arena_used(&world->payloads) + world->beats.count * sizeof(ens_beat) +
+                   world->queue.waiting.count * sizeof(Waiting) - world->bytes_before;
+    if (world->chain < world->naming_chain && bytes < world->naming_bytes) return;
     world->watchful += !world->naming;
     world->naming = true;
     if (world->chain <= settings->max_chain && bytes <= settings->max_action_bytes) return;
@@ -44,17 +47,39 @@ void ens_too_nested(ens_world *world) {
     stop_runaway(world, "levels of nested rules", world->settings.max_nesting, "max_nesting");
 }
 
-int32_t ens_beat_at_write(const ens_world *world, uint32_t position) {
-    uint32_t low = 0, high = world->beats.count;
-    while (low < high) {
+bool ens_begin_writes_beat(ens_world *world, uint32_t first_write) {
+    if (!begin_beat(world, ENS_BEAT_WRITES, -1, NULL) || failure_of(world)) return false;
+    if (world->phased) world->spans.items[world->spans.count - 1].key = first_write;
+    return true;
+}
+
+/* The value of the last of these sorted pairs whose key is no greater. There is always one. */
+static uint64_t last_up_to(const Pairs *pairs, uint64_t key) {
+    uint32_t low = 0, high = pairs->count;
+    while (low + 1 < high) {
         uint32_t middle = (low + high) / 2;
-        if (world->beats.items[middle].first_write_ <= position) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+        *(pairs->items[middle].key <= key ? &low : &high) = middle;
     }
-    return (int32_t)low - 1;
+    return pairs->items[low].value;
+}
+
+int32_t ens_last_writer(const ens_world *world, const Change *change) {
+    return (int32_t)last_up_to(&world->spans,
+                               last_up_to(&world->writes, write_key(change->column->head.number, change->slot)));
+}
+
+/* The tree is worked out only for those who look. */
+ens_action ens_last_action(const ens_world *reader) {
+    ens_world *world = engine_of(reader);
+    int32_t first_root = -1;
+    for (int32_t i = world->linked ? 0 : (int32_t)world->last_action.count; i-- > 0;) {
+        ens_beat *beat = &world->beats.items[i];
+        int32_t *first = beat->cause < 0 ? &first_root : &world->beats.items[beat->cause].first_effect;
+        beat->next_sibling = *first;
+        *first = i;
+    }
+    world->linked = true;
+    return world->last_action;
 }
 
 static void visit_payloads(ens_world *world, void (*visit)(Pool *, uint64_t)) {

@@ -36,7 +36,7 @@ typedef struct Queue {
 typedef struct Savepoint {
     Mark journal;
     ArenaMark payloads;
-    uint32_t beats, waiting;
+    uint32_t beats, spans, waiting;
     const Rule *rule; /* that opened it, or NULL for the host */
     uint32_t nesting;
     bool had_failed, had_halted;
@@ -70,6 +70,8 @@ struct ens_world {
     uint64_t phased;     /* a bit for each named phase that has watchers or endings */
     uint64_t untested;   /* the phases whose endings have not been tested since the last beat */
     bool checks_changes; /* there are checks, or fields to vet */
+    bool tracing;        /* the changes at hand come from several beats, so each notice must find its own */
+    bool linked;         /* the last action's beats have their tree of causes */
     bool halted;
     bool naming; /* a limit is near, so the rules that write or emit are noted as suspects */
 
@@ -83,7 +85,8 @@ struct ens_world {
     Pairs turns;            /* a stack of the attached rules that are yet to run */
     Pairs notices;          /* a round's watchers, in order */
     Pairs attached_notices; /* for those that are attached: the change and the attachment */
-    Pairs writes;
+    Pairs spans;            /* a journal position, and the beat that ran from there */
+    Pairs writes;           /* from ens_journal_list_writes, while `tracing` */
     Entities batch;
     ens_changes *pure_changes;
     Arena explanations;
@@ -144,31 +147,37 @@ void ens_free_action_buffers(ens_world *world);
 
 /* beats.c */
 
-COLD void ens_near_limit(ens_world *world, size_t bytes);
+void ens_check_limits(ens_world *world);
 COLD void ens_too_nested(ens_world *world);
 void ens_note_suspect(ens_world *world, const char *rule);
 
-static inline size_t action_bytes(const ens_world *world) {
-    return journal_bytes(&world->store) + arena_used(&world->payloads) + world->beats.count * sizeof(ens_beat) +
-           world->queue.waiting.count * sizeof(Waiting) - world->bytes_before;
+/* An action cannot take more than the whole world has allocated, which spares most of them the sum. */
+HOT_INLINE void check_limits(ens_world *world) {
+    if (UNLIKELY(world->chain >= world->naming_chain || world->store.allocated >= world->naming_bytes))
+        ens_check_limits(world);
 }
 
-HOT_INLINE void check_limits(ens_world *world) {
-    size_t bytes = action_bytes(world);
-    if (UNLIKELY(world->chain >= world->naming_chain || bytes >= world->naming_bytes)) ens_near_limit(world, bytes);
+/* Makes a beat the current one. Only watchers in phases need to know which beat made each write. */
+HOT_INLINE void resume_beat(ens_world *world, int32_t beat) {
+    world->beat = beat;
+    if (world->phased)
+        push_pair(&world->store.memory, &world->spans, world->store.journal.records.count, (uint64_t)beat);
 }
 
 /* Makes a new beat the current one, and returns it until the next is begun; or NULL. */
 HOT_INLINE ens_beat *begin_beat(ens_world *world, ens_beat_kind kind, int32_t cause, const char *rule) {
-    ens_beat *beat = array_push(&world->store.memory, &world->beats);
-    if (UNLIKELY(!beat)) return NULL;
-    *beat = (ens_beat){.kind = kind, .cause = cause, .first_write_ = world->store.journal.records.count, .rule = rule};
-    world->beat = (int32_t)world->beats.count - 1;
+    if (!array_reserve(&world->store.memory, &world->beats, 1)) return NULL;
+    resume_beat(world, (int32_t)world->beats.count);
+    ens_beat *beat = &world->beats.items[world->beats.count++];
+    *beat = (ens_beat){.kind = kind, .cause = cause, .first_effect = -1, .rule = rule};
     return beat;
 }
 
-/* The beat that was running when the journal was at this position. */
-int32_t ens_beat_at_write(const ens_world *world, uint32_t position);
+/* The host's writes began at this journal position, before their beat did. */
+bool ens_begin_writes_beat(ens_world *world, uint32_t first_write);
+
+/* The beat that last wrote what changed. It needs world->writes listed. */
+int32_t ens_last_writer(const ens_world *world, const Change *change);
 
 /* Frees the texts and lists that neither the state nor the latest beats hold. */
 void ens_collect_unheld(ens_world *world);
@@ -265,9 +274,10 @@ void ens_run_system(ens_world *world, const Rule *system, int32_t cause);
 bool ens_choose(ens_world *world, uint8_t reader);
 void ens_run_notices(ens_world *world);
 
-/* A round of the watchers that name no phase. Returns whether any ran. */
-static inline bool run_round(ens_world *world) {
-    if (!world->store.changes.count || failure_of(world) || !ens_choose(world, WATCH_READER)) return false;
+/* A round of one reader's watchers, for the changes last read, which began at `from`. Returns whether any ran. */
+static inline bool run_round(ens_world *world, uint8_t reader, uint32_t from) {
+    if (!world->store.changes.count || failure_of(world) || !ens_choose(world, reader)) return false;
+    if (world->tracing && !ens_journal_list_writes(&world->store, from, &world->writes)) return false;
     world->chain++;
     ens_run_notices(world);
     return true;

@@ -208,7 +208,7 @@ ens_status ens_resolve_raw(ens_world *world, ens_type handle, void *payload) {
     world->nesting++;
     status = ens_dispatch(world, event, kept, (ens_timer){0});
     world->nesting--;
-    world->beat = caller;
+    resume_beat(world, caller);
     if (payload) copy_bytes(payload, kept, event->desc.size);
     check_limits(world);
     return failure_of(world) ? failure_of(world) : status;
@@ -271,7 +271,7 @@ ens_status ens_run(ens_world *world, const char *name) {
         world->nesting++;
         ens_run_system(world, system, caller);
         world->nesting--;
-        world->beat = caller;
+        resume_beat(world, caller);
         check_limits(world);
         return failure_of(world);
     }

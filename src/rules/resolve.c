@@ -13,8 +13,9 @@ static NEVER_INLINE void settle(ens_world *world) {
     Store *store = &world->store;
     do {
         if (UNLIKELY(failure_of(world) || journal_gather(store)) || world->seen == store->journal.records.count) return;
+        uint32_t from = world->seen;
         admit_changes(world, false);
-        if (!run_round(world)) return;
+        if (!run_round(world, WATCH_READER, from)) return;
         after_rules(world);
     } while (is_unsettled(store));
 }
@@ -62,14 +63,11 @@ static bool run_phase_watchers(ens_world *world, uint32_t phase) {
     uint32_t from = world->phase_seen[phase];
     if (!(store->book->watcher_phases & bit_of(phase)) || from == store->journal.records.count) return false;
     world->phase_seen[phase] = store->journal.records.count;
-    world->writes.count = 0;
-    if (!ens_journal_read(store, from) || !ens_choose(world, (uint8_t)(WATCH_READER + phase))) return false;
-    if (!ens_journal_list_writes(store, from, &world->writes)) return false;
-    world->chain++;
-    world->queue.last_ahead = 0;
-    ens_run_notices(world);
-    ens_finish_beat(world);
-    return true;
+    world->tracing = true;
+    bool ran = ens_journal_read(store, from) && run_round(world, (uint8_t)(WATCH_READER + phase), from);
+    if (ran) ens_finish_beat(world);
+    world->tracing = false;
+    return ran;
 }
 
 /* Runs the first watchers or ending that wait for no more than the phases before `limit`. Returns whether any did. */

@@ -112,10 +112,10 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
         !(timer->period ? move_timer(world, slot, timer->period) : end_timer(store, slot)))
         return;
     beat->entity = entity_at(store, timer->owner);
-    if (every) {
-        run_every(world, every, beat->entity, handle);
-    } else {
+    if (column) {
         ens_dispatch(world, column->type, payload, handle);
+    } else {
+        run_every(world, every, beat->entity, handle);
     }
     ens_finish_beat(world);
 }

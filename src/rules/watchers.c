@@ -237,18 +237,14 @@ bool ens_choose(ens_world *world, uint8_t reader) {
     return !failure_of(world);
 }
 
-/* Each call of a watcher in a phase is a beat, caused by the beat that last wrote what it saw. */
-static bool begin_watcher_beat(ens_world *world, Notice notice) {
-    uint64_t key = write_key(notice.change->column->head.number, notice.change->slot);
-    uint32_t low = 0, high = world->writes.count;
-    while (low + 1 < high) {
-        uint32_t middle = (low + high) / 2;
-        *(world->writes.items[middle].key <= key ? &low : &high) = middle;
-    }
-    int32_t cause = ens_beat_at_write(world, (uint32_t)world->writes.items[low].value);
-    ens_beat *beat = begin_beat(world, ENS_BEAT_WATCHER, cause, notice.rule->name);
+/* Each call of a watcher in a phase is a beat, caused by the beat that last wrote what it saw. Any other watcher's call
+ * is part of that beat. */
+static bool enter_beat_of(ens_world *world, Notice notice) {
+    int32_t writer = ens_last_writer(world, notice.change);
+    ens_beat *beat = notice.rule->phase ? begin_beat(world, ENS_BEAT_WATCHER, writer, notice.rule->name) : NULL;
     if (beat) beat->entity = entity_at(&world->store, notice.change->slot);
-    return beat != NULL;
+    if (!notice.rule->phase) resume_beat(world, writer);
+    return !failure_of(world);
 }
 
 static void call_around_batch(ens_world *world, Frame *frame, ens_rule_fn *callback) {
@@ -274,7 +270,7 @@ static NEVER_INLINE void run_batch(ens_world *world, Frame *frame, uint32_t firs
     if (rule->desc.pure) ens_begin_pure(world, frame);
     for (uint32_t i = first; i < end && !failure_of(world); i++) {
         Notice notice = notice_at(world, i);
-        if (rule->phase && !begin_watcher_beat(world, notice)) break;
+        if (world->tracing && !enter_beat_of(world, notice)) break;
         ens_describe_notice(world, frame, notice);
         if (i == first) call_around_batch(world, frame, rule->desc.begin);
         if (rule->run && !failure_of(world)) call_back(world, frame, rule->run);
@@ -309,7 +305,7 @@ void ens_run_notices(ens_world *world) {
         Notice notice = notice_at(world, at);
         const Rule *rule = notice.rule;
         ens_describe_notice(world, &frame, notice);
-        if (rule->bundle || rule->phase || rule->desc.pure || rule->desc.begin || rule->desc.end) {
+        if (rule->bundle || world->tracing || rule->desc.pure || rule->desc.begin || rule->desc.end) {
             uint32_t end = end_of_batch(world, at, rule);
             run_batch(world, &frame, at, end);
             at = end;

@@ -91,6 +91,22 @@ static uint32_t find_field(const Type *type, const char *name, size_t length) {
     return NOWHERE;
 }
 
+/* The end of a quoted setting. One with an initialiser in braces spans a line for each of its commas. */
+static const char *end_of_setting(const char *at) {
+    char quote = 0;
+    for (int depth = 0; *at && (*at != '\n' || depth > 0); at++) {
+        if (quote) {
+            if (*at == quote) quote = 0;
+            if (*at == '\\' && at[1]) at++;
+        } else if (*at == '"' || *at == '\'') {
+            quote = *at;
+        } else {
+            depth += (*at == '{') - (*at == '}');
+        }
+    }
+    return at;
+}
+
 ens_status ens_parse_fields(Reporter *reporter, const Type *type, const char *names, uint64_t *fields) {
     const char *at = shown(names);
     *fields = 0;
@@ -101,7 +117,8 @@ ens_status ens_parse_fields(Reporter *reporter, const Type *type, const char *na
         const char *name = at;
         while (!ends_name(*at)) at++;
         uint32_t position = find_field(type, name, (size_t)(at - name));
-        while (*at == ' ' || (is_setting && *at && *at != '\n')) at++;
+        if (is_setting) at = end_of_setting(at);
+        while (*at == ' ') at++;
         if (position == NOWHERE || (*at && *at != ',' && *at != '\n')) {
             return ens_report(reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field \"%.*s\"", type->desc.name,
                               (int)strcspn(name, ",\n="), name);

@@ -16,10 +16,10 @@ static bool add_dice(ens_rulebook *book, const char *name, Dice *dice) {
 ens_rulebook *ens_create_rulebook(const ens_rulebook_desc *desc) {
     ens_rulebook_desc settings = desc ? *desc : (ens_rulebook_desc){0};
     Reporter reporter = {.logger = settings.logger, .keeps_first = true};
-    ens_rulebook *book = ens_allocate(&(Memory){settings.allocator, &reporter}, sizeof *book);
+    ens_rulebook *book = ens_allocate(&(Memory){settings.allocator, &reporter, NULL}, sizeof *book);
     if (!book) return NULL;
     book->reporter = reporter;
-    book->memory = (Memory){settings.allocator, &book->reporter};
+    book->memory = (Memory){settings.allocator, &book->reporter, NULL};
     book->constants.memory = &book->memory;
     book->best_kernel = ens_find_kernel(ENS_KERNEL_BEST);
     book->require_watched = settings.require_watched;

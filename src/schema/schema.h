@@ -113,7 +113,7 @@ struct ens_rulebook {
 
     Array(Type *) types;
     Array(const Type *) user_types;
-    Array(const Type *) types_by_key; /* open-addressed, and at most half full */
+    Array(const Type *) types_by_key; /* open-addressed, and at most a quarter full */
     Array(const Prefab *) prefabs;
     Array(IndexDesc) indexes;
     Array(const char *) phases; /* phase p is at p - 1 */

@@ -184,8 +184,8 @@ static void place_key(ens_rulebook *book, const Type *type) {
 }
 
 static bool reserve_key(ens_rulebook *book) {
-    if (book->type_names.count < book->types_by_key.count / 2) return true;
-    uint32_t more = MAX(book->types_by_key.count, 16);
+    if (book->type_names.count < book->types_by_key.count / 4) return true;
+    uint32_t more = MAX(book->types_by_key.count, 32);
     if (!array_reserve(&book->memory, &book->types_by_key, more)) return false;
     book->types_by_key.count += more;
     memset(book->types_by_key.items, 0, book->types_by_key.count * sizeof(Type *));

@@ -1,4 +1,4 @@
-/* Refuses values that their fields cannot hold, so that the state is always one that a save can describe. */
+/* Refuses values that their fields cannot hold. */
 #include "schema/schema.h"
 
 /* How many values the elements can take, or 0 if they can take any. */

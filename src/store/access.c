@@ -132,7 +132,9 @@ ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_
     return ENS_OK;
 }
 
-static NEVER_INLINE ens_status add_with_care(Store *store, Column *column, ens_entity entity, const ens_value *value) {
+ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value) {
+    Store *store = store_of(world);
+    Column *column = column_by_key(store, value->type.key);
     if (!column || store->journal.lock || !is_alive(store, entity))
         return refuse(store, "ens_add", entity, value->type);
     Vetter vetter = vetter_of(store);
@@ -145,23 +147,6 @@ static NEVER_INLINE ens_status add_with_care(Store *store, Column *column, ens_e
     if (!test_bit(column->head.present, slot)) set_present(column, slot);
     merge_value(column->type, stored, column->type->defaults, value->data, fields);
     return ENS_OK;
-}
-
-/* A status that arrives whole, on an entity that lacks it, is the common case, and takes no call. */
-ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value) {
-    Store *store = store_of(world);
-    Journal *journal = &store->journal;
-    Column *column = column_by_key(store, value->type.key);
-    uint32_t slot = slot_of(entity.id);
-    if (LIKELY(column && slot < column->head.plain_limit && !column->values.single && !column->type->vetted &&
-               !value->fields && !journal->lock && !journal->forced && slot && is_alive(store, entity) &&
-               is_reserved(column, slot) && !test_bit(column->head.present, slot) &&
-               ens_touch_(journal, &column->head, slot, WAS_ABSENT, NULL, 0))) {
-        set_present(column, slot);
-        copy_bytes(value_at(column, slot), value->data ? value->data : column->type->defaults, column->values.size);
-        return ENS_OK;
-    }
-    return add_with_care(store, column, entity, value);
 }
 
 ens_status ens_remove_raw(ens_world *world, ens_entity entity, ens_type type) {

@@ -72,8 +72,9 @@ void ens_orphan_changesets(Store *store) {
 
 void ens_destroy_changes(ens_changes *changes) {
     if (!changes) return;
+    Memory memory = changes->store ? changes->store->memory : (Memory){.allocator = changes->allocator};
     if (changes->store) orphan(changes);
-    ens_release(&(Memory){.allocator = changes->allocator}, changes, sizeof *changes);
+    ens_release(&memory, changes, sizeof *changes);
 }
 
 const ens_change *ens_changes_list(const ens_changes *changes) { return changes->list.items; }

@@ -13,16 +13,15 @@ static bool grow_tables(Store *store, Column *column, uint32_t limit) {
     size_t words = limit / 64, old_words = column->head.limit / 64, count = bitset_count(column);
     if (old) {
         for (size_t i = 0; i < count; i++) memcpy(tables + i * words, old + i * old_words, old_words * sizeof *old);
-        memcpy(tables + count * words, column->page_counts, counts_size(column->head.limit));
+        memcpy(tables + count * words, column->head.page_counts, counts_size(column->head.limit));
         ens_release(&store->memory, old, tables_size(column, column->head.limit));
     }
     column->head.limit = limit;
-    column->head.plain_limit = column->unusual || column->sealed || column->derived ? 0 : limit;
     column->head.present = tables;
     column->head.touched = tables + words;
     column->flipped = tables + 2 * words;
     column->ghosts = tables + 3 * words;
-    column->page_counts = (uint16_t *)(tables + count * words);
+    column->head.page_counts = (uint16_t *)(tables + count * words);
     if (column->derived) {
         column->derived->stale = tables + 4 * words;
         column->derived->lent = tables + 5 * words;
@@ -30,10 +29,7 @@ static bool grow_tables(Store *store, Column *column, uint32_t limit) {
     return true;
 }
 
-bool ens_column_grow(Store *store, Column *column, uint32_t slot) {
-    if (slot >= column->head.limit && !grow_tables(store, column, ens_slots_to_cover(slot))) return false;
-    if (!column->values.size) return true;
-
+static bool add_cell(Store *store, Column *column, uint32_t slot) {
     /* The value's cell comes last, since having one is what tells a write that all is ready. */
     if (column->shadow && !reserve_cell(&store->slabs, column->shadow, slot)) return false;
     if (column->derived) {
@@ -41,9 +37,18 @@ bool ens_column_grow(Store *store, Column *column, uint32_t slot) {
         uint32_t slots = column->values.paged + page_end(slot) - page_start(slot);
         if (!array_reserve(&store->memory, stale, slots - stale->count)) return false;
     }
-    bool reserved = reserve_cell(&store->slabs, &column->values, slot);
+    return reserve_cell(&store->slabs, &column->values, slot);
+}
+
+bool ens_column_grow(Store *store, Column *column, uint32_t slot) {
+    bool grown = (slot < column->head.limit || grow_tables(store, column, ens_slots_to_cover(slot))) &&
+                 (!column->values.size || add_cell(store, column, slot));
+    uint32_t limit = column->values.size ? MIN(column->head.limit, column->values.limit) : column->head.limit;
+    bool plain = limit && !column->unusual && !column->sealed && !column->derived;
     column->head.blocks = column->values.blocks;
-    return reserved;
+    column->head.edit_limit = plain ? limit : 0;
+    column->head.add_limit = plain && !column->values.single && !column->type->vetted ? limit - 1 : 0;
+    return grown;
 }
 
 void ens_column_free_box(Column *column, uint32_t slot) {

@@ -52,9 +52,8 @@ HOT_INLINE uint32_t spawn_one(Store *store, const Prefab *prefab, const ens_valu
     return slot;
 }
 
-/* It recurses no deeper than ENS_MAX_PREFAB_DEPTH. */
-static uint32_t spawn_family(Store *store, const Prefab *prefab, const ens_value *values,
-                             uint32_t count) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than ENS_MAX_PREFAB_DEPTH
+static uint32_t spawn_family(Store *store, const Prefab *prefab, const ens_value *values, uint32_t count) {
     uint32_t slot = spawn_one(store, prefab, values, count);
     for (uint32_t i = 0; slot != NOWHERE && i < prefab->child_count; i++) {
         uint32_t child = spawn_family(store, prefab->children[i], NULL, 0);
@@ -131,7 +130,7 @@ static bool destroy_one(Store *store, uint32_t slot) {
     if (!ens_space_vacate(store, &store->spaces[ENTITIES], slot)) return false;
     for (uint32_t i = 0; store->has_links && i < store->book->indexes.count; i++) {
         Index *index = &store->indexes[i];
-        if (index->desc->link && index->column->count && !apply_link(store, index, entity)) return false;
+        if (index->desc->link && index->column->head.count && !apply_link(store, index, entity)) return false;
     }
     return true;
 }

@@ -59,8 +59,8 @@ HOT_INLINE bool touch_sized(Store *store, Column *column, uint32_t slot, const c
     Journal *journal = &store->journal;
     if (column->derived) mark_stale(column, slot);
     if (LIKELY(!column->unusual && !journal->forced)) {
-        bool done = value ? ens_touch_(journal, &column->head, slot, WAS_VALUE, value, size)
-                          : ens_touch_(journal, &column->head, slot, WAS_ABSENT, NULL, 0);
+        bool done = value ? ens_touch_(&store->head, &column->head, slot, WAS_VALUE, value, size)
+                          : ens_touch_(&store->head, &column->head, slot, WAS_ABSENT, NULL, 0);
         if (LIKELY(done)) return true;
     }
     return ens_touch_slowly(store, column, slot, value);
@@ -116,7 +116,7 @@ static inline void journal_cut(Store *store) {
     if (store->journal.cut != store->journal.records.count) ens_journal_cut(store);
 }
 
-/* Appends a pair for each write since `from` to a column that is read, sorted by write_key: the value is its position.
+/* Lists a pair for each write since `from` to a column that is read, sorted by write_key: the value is its position.
  */
 bool ens_journal_list_writes(Store *store, uint32_t from, Pairs *writes);
 static inline uint64_t write_key(uint16_t column, uint32_t slot) { return (uint64_t)column << 32 | slot; }

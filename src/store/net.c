@@ -69,6 +69,7 @@ static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t 
         for (uint32_t i = 0; i < shape.words; i++) {
             for (uint64_t rows = patch->mask[i]; rows; before += shape.unit) {
                 size_t row = i * 64 + take_bit(&rows);
+                PREFETCH(&column->space->slots[record->slot + row]);
                 next = add_change(next, column, record->slot + row, before, values + row * shape.unit, true,
                                   touched[i] >> row % 64 & 1);
             }
@@ -175,6 +176,7 @@ static bool list_write(Store *store, Pairs *writes, const Record *record, uint32
 
 bool ens_journal_list_writes(Store *store, uint32_t from, Pairs *writes) {
     bool listed = true;
+    writes->count = 0;
     for (uint32_t at = from; listed && at < store->journal.records.count; at++) {
         const Record *record = &store->journal.records.items[at];
         if (!is_read(&store->columns[record->column])) continue;

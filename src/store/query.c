@@ -57,7 +57,7 @@ ens_query ens_lookup_raw(const ens_world *world, const ens_value *key, const ens
 static bool gather_matches(Store *store, const Aspect *aspect, Entities *out) {
     Matches page;
     for (uint32_t from = 0; ens_next_matches(store, aspect, from, &page); from = page.first + page.words * 64) {
-        if (!array_reserve(&store->memory, out, page.words * 64)) return false;
+        if (!array_reserve(&store->memory, out, (size_t)page.words * 64)) return false;
         ens_entity *next = out->items + out->count;
         for (uint32_t i = 0; i < page.words; i++) {
             for (uint64_t bits = page.bits[i]; bits;) *next++ = entity_at(store, page.first + i * 64 + take_bit(&bits));
@@ -243,7 +243,7 @@ uint32_t ens_count(ens_query query) {
         return gather_from_source(store, state, &store->found) ? store->found.count : 0;
     }
     uint16_t column = state->aspect.columns[0];
-    if (state->aspect.end == 1) return store->columns[column].count - (column == ENTITY_COLUMN);
+    if (state->aspect.end == 1) return store->columns[column].head.count - (column == ENTITY_COLUMN);
     uint32_t count = 0;
     Matches page;
     for (uint32_t from = 0; ens_next_matches(store, &state->aspect, from, &page); from = page.first + page.words * 64) {

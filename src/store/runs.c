@@ -8,24 +8,24 @@ static const Column *term(const Store *store, const Aspect *aspect, unsigned pos
 }
 
 static uint32_t count_near(const Column *column, uint32_t slot) {
-    return slot < column->head.limit ? column->page_counts[slot / PAGE] : 0;
+    return slot < column->head.limit ? column->head.page_counts[slot / PAGE] : 0;
 }
 
 /* The first slot from `from` on whose page could have a match, or NOWHERE. */
 static uint32_t skip_empty_pages(const Store *store, const Aspect *aspect, uint32_t from) {
     const Column *rarest = aspect->with_end ? term(store, aspect, 0) : &store->columns[ENTITY_COLUMN];
     for (unsigned i = 1; i < aspect->with_end; i++) {
-        if (term(store, aspect, i)->count < rarest->count) rarest = term(store, aspect, i);
+        if (term(store, aspect, i)->head.count < rarest->head.count) rarest = term(store, aspect, i);
     }
-    if (!rarest->count) return NOWHERE;
-    while (from < rarest->head.limit && !rarest->page_counts[from / PAGE]) from = from / PAGE * PAGE + PAGE;
+    if (!rarest->head.count) return NOWHERE;
+    while (from < rarest->head.limit && !rarest->head.page_counts[from / PAGE]) from = from / PAGE * PAGE + PAGE;
     return from < rarest->head.limit ? from : NOWHERE;
 }
 
-/* Fills in the words that the caller has chosen, which lie in one page. Returns whether any slot matches. */
+/* Fills in some words that lie in one page. False if a term that is needed has nothing there. */
 HOT_INLINE bool match_words(const Store *store, const Aspect *aspect, uint32_t first, uint32_t words,
                             uint64_t *restrict bits) {
-    uint64_t start = aspect->any_end > aspect->with_end ? 0 : UINT64_MAX, any = 0;
+    uint64_t start = aspect->any_end > aspect->with_end ? 0 : UINT64_MAX;
     for (uint32_t i = 0; i < words; i++) bits[i] = start;
     for (unsigned t = aspect->with_end; t < aspect->end; t++) {
         if (!count_near(term(store, aspect, t), first)) continue;
@@ -34,12 +34,15 @@ HOT_INLINE bool match_words(const Store *store, const Aspect *aspect, uint32_t f
             bits[i] = t < aspect->any_end ? bits[i] | present[i] : bits[i] & ~present[i];
     }
     for (unsigned t = 0; t < aspect->with_end; t++) {
-        if (!count_near(term(store, aspect, t), first)) return false;
+        uint32_t count = count_near(term(store, aspect, t), first);
+        if (count == 0) return false;
+        if (count == PAGE) continue;
         const uint64_t *present = term(store, aspect, t)->head.present + first / 64;
+        PREFETCH((const void *)((uintptr_t)present + PAGE / 8));
+        PREFETCH((const void *)((uintptr_t)present + PAGE / 8 + LINE));
         for (uint32_t i = 0; i < words; i++) bits[i] &= present[i];
     }
-    for (uint32_t i = 0; i < words; i++) any |= bits[i];
-    return any;
+    return true;
 }
 
 bool ens_next_matches(const Store *store, const Aspect *aspect, uint32_t from, Matches *found) {
@@ -143,16 +146,17 @@ bool ens_next_run(ens_query *query) {
 static int32_t list_rows(const Matches *page, uint16_t *rows) {
     static const uint16_t positions[256][8] = {ROWS_7(0), ROWS_7(7)};
     static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
+    const uint64_t eight_in_each_lane = UINT64_C(0x0008000800080008);
+    uint64_t base[2] = {0, 0};
     uint16_t *next = rows;
     for (uint32_t i = 0; i < page->words; i++) {
         uint64_t bits = page->bits[i];
-        if (!bits) continue;
-        for (uint32_t shift = 0; shift < 64; shift += 8) {
-            size_t byte = bits >> shift & 255;
-            uint16_t eight[8];
-            for (int k = 0; k < 8; k++) eight[k] = (uint16_t)(positions[byte][k] + i * 64 + shift);
+        for (int byte = 0; byte < 8; byte++, bits >>= 8) {
+            uint64_t eight[2];
+            memcpy(eight, positions[(uint8_t)bits], sizeof eight);
+            for (int half = 0; half < 2; half++) eight[half] += base[half], base[half] += eight_in_each_lane;
             memcpy(next, eight, sizeof eight);
-            next += counts[byte];
+            next += counts[(uint8_t)bits];
         }
     }
     return (int32_t)(next - rows);
@@ -195,12 +199,18 @@ static COLD void refuse_array(ens_query *query, ens_type type, const char *call)
     }
 }
 
+/* A sweep of a large world flushes the cache, and the next run cannot start until it has this entry. */
+HOT_INLINE void prefetch_next_block(const Column *column, uint32_t slot) {
+    if (slot < column->values.limit) PREFETCH(&column->values.blocks[slot / 64]);
+}
+
 /* The column, if the query can give an array of it. */
 HOT_INLINE Column *need_array(ens_query *query, ens_type type, const char *call) {
     const ens_query_state_ *state = &query->state_;
     Column *column = column_by_key(store_of(state->world), type.key);
     for (unsigned i = 0; column && state->length && i < state->aspect.with_end; i++) {
         if (state->aspect.columns[i] != column->head.number) continue;
+        prefetch_next_block(column, state->position);
         if (LIKELY(!column->values.boxed) || has_cell(&column->values, state->first)) return column;
         REPORT(store_of(state->world), ENS_ERROR_MISSING, "%s: the run's %s has been removed", call, type.name);
         return NULL;

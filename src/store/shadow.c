@@ -23,7 +23,7 @@ typedef struct Span {
 /* Steps to the next span with a difference. Start with a zeroed one. */
 static bool next_span(const Store *store, Column *column, Span *span) {
     const Cells *values = &column->values;
-    while (column->count) {
+    while (column->head.count) {
         uint32_t slot = find_bit(column->head.present, column->head.limit / 64, span->end, 0);
         if (slot == column->head.limit) break;
         bool alone = values->boxed || values->single;

@@ -33,7 +33,7 @@ static bool init_column(Store *store, Column *column, const Type *type) {
         space->alive = column;
     } else if (!is_singleton(type)) {
         if (!array_reserve(&store->memory, &space->columns, 1)) return false;
-        column->slot_bit = UINT32_C(1) << space->columns.count % 32;
+        column->head.slot_bit = UINT32_C(1) << space->columns.count % 32;
         space->columns.items[space->columns.count++] = column;
     }
     return true;
@@ -42,7 +42,7 @@ static bool init_column(Store *store, Column *column, const Type *type) {
 /* It is at most a quarter full, so that most reads find their column at the first probe. */
 static bool init_column_table(Store *store) {
     const ens_rulebook *book = store->book;
-    uint32_t size = book->types_by_key.count * 2;
+    uint32_t size = book->types_by_key.count;
     store->head.columns = ens_allocate(&store->memory, size * sizeof(ens_column_entry_));
     if (!store->head.columns) return false;
     store->head.mask = (size - 1) * sizeof(ens_column_entry_);
@@ -58,6 +58,7 @@ static bool init_column_table(Store *store) {
 static bool init_world_entity(Store *store) {
     Space *space = &store->spaces[ENTITIES];
     if (ens_space_next(store, space) == NOWHERE) return false;
+    store->head.alive = &space->alive->head;
     space->slots[0].generation = 1;
     set_present(space->alive, 0);
     for (Column *column = store->columns; column < store->columns + store->book->types.count; column++) {

@@ -18,12 +18,9 @@ typedef struct Column {
     ens_column_ head;
 
     /* Bitsets by slot, in one allocation with `present` and `touched`. */
-    uint64_t *flipped;     /* it arrived or left in the changes last read */
-    uint64_t *ghosts;      /* its entity was destroyed with it, and the slot is still held */
-    uint16_t *page_counts; /* how many are present in each PAGE slots */
+    uint64_t *flipped; /* it arrived or left in the changes last read */
+    uint64_t *ghosts;  /* its entity was destroyed with it, and the slot is still held */
 
-    uint32_t count;
-    uint32_t slot_bit; /* its bit in ens_slot_.columns */
     bool has_flips;
     bool unusual; /* large or shadowed */
     bool sealed;
@@ -112,6 +109,7 @@ struct Store {
     Column *columns; /* by type number */
     const ens_rulebook *book;
     Memory memory;
+    size_t allocated;
     Array(Change) changes; /* as last read from the journal */
     Arena change_values;
     bool has_flips;
@@ -263,17 +261,9 @@ HOT_INLINE bool reserve_slot(Store *store, Column *column, uint32_t slot) {
 }
 
 HOT_INLINE void set_present(Column *column, uint32_t slot) {
-    set_bit(column->head.present, slot);
-    column->count++;
-    column->page_counts[slot / PAGE]++;
-    column->space->slots[slot].columns |= column->slot_bit;
+    ens_set_present_(&column->head, column->space->slots, slot);
 }
-
-HOT_INLINE void set_absent(Column *column, uint32_t slot) {
-    clear_bit(column->head.present, slot);
-    column->count--;
-    column->page_counts[slot / PAGE]--;
-}
+HOT_INLINE void set_absent(Column *column, uint32_t slot) { ens_set_absent_(&column->head, slot); }
 
 /* Gives back a large component's memory, unless it is present or can still be read. */
 void ens_column_free_box(Column *column, uint32_t slot);

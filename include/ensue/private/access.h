@@ -12,12 +12,16 @@ typedef struct ens_slot_ {
 } ens_slot_;
 
 typedef struct ens_column_ {
-    uint64_t *present;   /* a bit for each slot below `limit` */
-    uint64_t *touched;   /* likewise: the journal has its before-image since the last cut */
-    char *const *blocks; /* the values of each 64 slots */
+    uint64_t *present;     /* a bit for each slot below `limit` */
+    uint64_t *touched;     /* likewise: the journal has its before-image since the last cut */
+    char *const *blocks;   /* the values of each 64 slots */
+    uint16_t *page_counts; /* how many are present in each 1024 slots */
     uint32_t limit;
-    uint32_t plain_limit; /* the same if callers may write it and a record is all that a write needs; otherwise 0 */
-    uint32_t tracked;     /* 1 if its writes are journaled even outside an action */
+    uint32_t edit_limit; /* below this slot, a record is all that an edit needs */
+    uint32_t add_limit;  /* likewise to add or remove it, counted from slot 1 */
+    uint32_t count;
+    uint32_t slot_bit; /* its bit in ens_slot_.columns */
+    uint32_t tracked;  /* 1 if its writes are journaled even outside an action */
     uint16_t number;
     uint8_t writes; /* what a write to it adds to the journal's `written` */
 } ens_column_;
@@ -63,13 +67,16 @@ typedef struct ens_journal_ {
 /* Every world starts with this, and then its journal. */
 typedef struct ens_world_ {
     ens_column_entry_ *columns; /* open-addressed by key, and never full */
-    const ens_slot_ *slots;
+    ens_slot_ *slots;
+    const ens_column_ *alive;
     size_t mask; /* of an entry's offset in bytes */
 } ens_world_;
 
 ENS_API const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type type);
 ENS_API ENS_COLD_ const void *ens_get_absent_(const ens_world *world, ens_entity entity, ens_type type);
 ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
+ENS_API ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value);
+ENS_API ens_status ens_remove_raw(ens_world *world, ens_entity entity, ens_type type);
 ENS_API ens_entity ens_spawn_from_(ens_world *world, ens_prefab prefab, const ens_value *values, uint32_t count);
 
 /* As memcpy, without the call for the sizes that most components have. */
@@ -125,8 +132,9 @@ ENS_INLINE_ const void *ens_get_(const ens_world *world, ens_entity entity, ens_
 
 /* Takes a before-image if one is due. False means that the journal needs more room first. Whether a write is the first
  * is hard to predict, so the record is always made, and kept only if it is. */
-ENS_INLINE_ bool ens_touch_(ens_journal_ *journal, ens_column_ *column, size_t slot, uint8_t kind, const void *value,
+ENS_INLINE_ bool ens_touch_(ens_world_ *head, ens_column_ *column, size_t slot, uint8_t kind, const void *value,
                             size_t size) {
+    ens_journal_ *journal = (ens_journal_ *)(void *)(head + 1);
     journal->written |= column->writes;
     if (!(journal->open | column->tracked)) return true;
     uint32_t count = journal->records.count;
@@ -162,12 +170,61 @@ ENS_INLINE_ void *ens_edit_(ens_world *world, ens_entity entity, ens_type type) 
     ens_column_ *column = entry->column;
     size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
     if (size &&
-        ENS_LIKELY_(ens_writes_plainly_(head, entry, type) && ens_holds_(head, column, column->plain_limit, entity))) {
+        ENS_LIKELY_(ens_writes_plainly_(head, entry, type) && ens_holds_(head, column, column->edit_limit, entity))) {
         char *value = column->blocks[slot / 64] + slot % 64 * size;
-        if (ENS_LIKELY_(ens_touch_((ens_journal_ *)(void *)(head + 1), column, slot, ENS_WAS_VALUE_, value, size)))
-            return value;
+        if (ENS_LIKELY_(ens_touch_(head, column, slot, ENS_WAS_VALUE_, value, size))) return value;
     }
     return ens_edit_raw(world, entity, type);
+}
+
+ENS_INLINE_ void ens_set_present_(ens_column_ *column, ens_slot_ *slots, size_t slot) {
+    column->present[slot / 64] |= UINT64_C(1) << slot % 64;
+    column->count++;
+    column->page_counts[slot / 1024]++;
+    slots[slot].columns |= column->slot_bit;
+}
+
+ENS_INLINE_ void ens_set_absent_(ens_column_ *column, size_t slot) {
+    column->present[slot / 64] &= ~(UINT64_C(1) << slot % 64);
+    column->count--;
+    column->page_counts[slot / 1024]--;
+}
+
+/* The inlined case is a value that is given whole, for an entity that lacks it. */
+ENS_INLINE_ ens_status ens_add_(ens_world *world, ens_entity entity, const ens_value *value) {
+    ens_world_ *head = (ens_world_ *)(void *)world;
+    ens_value given = *value;
+    const ens_column_entry_ *entry = ens_entry_of_(head, given.type.key);
+    ens_column_ *column = entry->column;
+    size_t size = ENS_SIZE_OF_(given.type), slot = (uint32_t)entity.id;
+    if (!given.fields && (given.data || !size) &&
+        ENS_LIKELY_(ens_writes_plainly_(head, entry, given.type) && slot - 1 < column->add_limit &&
+                    ens_holds_(head, head->alive, column->limit, entity) &&
+                    !(column->present[slot / 64] >> slot % 64 & 1))) {
+        char *block = size ? column->blocks[slot / 64] : (char *)column;
+        if (ENS_LIKELY_(block && ens_touch_(head, column, slot, ENS_WAS_ABSENT_, NULL, 0))) {
+            ens_set_present_(column, head->slots, slot);
+            ens_copy_(block + slot % 64 * size, given.data, size);
+            return ENS_OK;
+        }
+    }
+    return ens_add_raw(world, entity, ENS_ARRAY_OF_(ens_value, given));
+}
+
+ENS_INLINE_ ens_status ens_remove_(ens_world *world, ens_entity entity, ens_type type) {
+    ens_world_ *head = (ens_world_ *)(void *)world;
+    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
+    ens_column_ *column = entry->column;
+    size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
+    if (ENS_LIKELY_(ens_writes_plainly_(head, entry, type) && slot - 1 < column->add_limit &&
+                    ens_holds_(head, column, column->limit, entity))) {
+        const char *value = size ? column->blocks[slot / 64] + slot % 64 * size : NULL;
+        if (ENS_LIKELY_(ens_touch_(head, column, slot, ENS_WAS_VALUE_, value, size))) {
+            ens_set_absent_(column, slot);
+            return ENS_OK;
+        }
+    }
+    return ens_remove_raw(world, entity, type);
 }
 
 ENS_END_
