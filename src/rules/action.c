@@ -10,7 +10,7 @@ ens_status ens_refuse_non_host(ens_world *world, const char *call) {
                 world->rule ? "a rule" : world->store.journal.lock);
 }
 
-/* If the journal cannot be cut, the savepoint is a step. That only happens once the action has failed. */
+/* If the journal cannot be cut, the savepoint is a step. That takes a lack of memory, which has failed the action. */
 HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
     Store *store = &world->store;
     if (!world->savepoints.count) {
@@ -217,10 +217,11 @@ ens_status ens_begin(ens_world *world) {
     Store *store = &world->store;
     if (store->journal.lock) return ens_refuse_write(store, __func__);
     ens_status status = world->rule ? failure_of(world) : flush_writes(world);
-    if (world->rule && !status) status = journal_gather(store);
-    if (world->rule && !status) ens_journal_cut(store);
+    ens_status gathered = status == ENS_ERROR_MEMORY ? status : journal_gather(store);
+    if (gathered != ENS_ERROR_MEMORY) journal_cut(store);
+    if (!status) status = gathered;
 
-    if (world->unopened || !push_savepoint(world, status == ENS_OK)) {
+    if (world->unopened || !push_savepoint(world, gathered != ENS_ERROR_MEMORY)) {
         world->unopened++;
         return failure_of(world);
     }

@@ -177,7 +177,10 @@ static bool close_image(Store *store, uint32_t position) {
     ens_mark_differences(store->kernel, patch_bytes(whole), value_at(column, record->slot) + skipped,
                          stretch_size(whole->shape, image->units), whole->shape.unit, kept, image->units.first);
     if (record->kind == WAS_ROWS) keep_rows(store, position, column, kept);
-    Patch *patch = keep_patch(store, whole->shape, image->keeps_all ? whole->mask : kept, patch_bytes(whole), skipped);
+
+    /* A value that is gone has nothing for a patch to apply to, once it is added again. */
+    bool keeps_all = image->keeps_all || (record->kind == WAS_RANGES && !is_present(column, record->slot));
+    Patch *patch = keep_patch(store, whole->shape, keeps_all ? whole->mask : kept, patch_bytes(whole), skipped);
     if (!patch) return false;
     record->before.outside = patch;
     record->flags |= SETS_TOUCHED;

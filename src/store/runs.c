@@ -142,24 +142,30 @@ bool ens_next_run(ens_query *query) {
 #define COUNTS_4(n) COUNTS_2(n), COUNTS_2(n + 1), COUNTS_2(n + 1), COUNTS_2(n + 2)
 #define COUNTS_6(n) COUNTS_4(n), COUNTS_4(n + 1), COUNTS_4(n + 1), COUNTS_4(n + 2)
 
-/* Lists the positions of the set bits, a byte at a time and with no branch on them. */
-static int32_t list_rows(const Matches *page, uint16_t *rows) {
-    static const uint16_t positions[256][8] = {ROWS_7(0), ROWS_7(7)};
+/* Lists the positions of the set bits, a byte at a time and with no branch on them. It works in groups of 256, whose
+ * positions fit in bytes, eight to a word. */
+static int32_t list_rows(const Matches *page, uint16_t *restrict rows) {
+    static const uint8_t positions[256][8] = {ROWS_7(0), ROWS_7(7)};
     static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
-    const uint64_t eight_in_each_lane = UINT64_C(0x0008000800080008);
-    uint64_t base[2] = {0, 0};
-    uint16_t *next = rows;
-    for (uint32_t i = 0; i < page->words; i++) {
-        uint64_t bits = page->bits[i];
-        for (int byte = 0; byte < 8; byte++, bits >>= 8) {
-            uint64_t eight[2];
-            memcpy(eight, positions[(uint8_t)bits], sizeof eight);
-            for (int half = 0; half < 2; half++) eight[half] += base[half], base[half] += eight_in_each_lane;
-            memcpy(next, eight, sizeof eight);
-            next += counts[(uint8_t)bits];
+    const uint64_t eight_in_each_byte = UINT64_C(0x0808080808080808);
+    size_t total = 0;
+    for (uint32_t group = 0; group < page->words; group += 4) {
+        uint8_t found[256 + 16], *next = found;
+        uint64_t base = 0;
+        for (uint32_t i = group; i < MIN(group + 4, page->words); i++) {
+            uint64_t bits = page->bits[i];
+            for (int byte = 0; byte < 8; byte++, bits >>= 8, base += eight_in_each_byte) {
+                memcpy(next, &(uint64_t){load_word(positions[(uint8_t)bits]) + base}, sizeof base);
+                next += counts[(uint8_t)bits];
+            }
         }
+        memset(next, 0, 16);
+        for (size_t at = 0; found + at < next; at += 16) {
+            for (size_t k = 0; k < 16; k++) rows[total + at + k] = (uint16_t)(found[at + k] + group * 64);
+        }
+        total += (size_t)(next - found);
     }
-    return (int32_t)(next - rows);
+    return (int32_t)total;
 }
 
 bool ens_next_page(ens_query *query) {
