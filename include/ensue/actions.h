@@ -29,9 +29,9 @@ ENS_API ens_status ens_emit_raw(ens_emitter *emitter, ens_type event, const void
 ENS_API ens_status ens_emit_next_raw(ens_emitter *emitter, ens_type event, const void *payload);
 
 /* In a rule that may write: runs the event's guards, hooks, reducers and after-hooks at once, as a beat of its own,
- * and leaves the result in the payload. Checks and watchers wait for the end of the caller's beat. Returns ENS_OK,
- * ENS_REFUSED, ENS_CANCELLED or an error. */
-#define ens_resolve(world, Event, payload) ens_resolve_raw(world, ENS_TYPE(Event), ENS_WRITABLE_(Event, payload))
+ * and leaves the result in the payload: ens_resolve(world, Damage, &damage). Checks and watchers wait for the end of
+ * the caller's beat. Returns ENS_OK, ENS_REFUSED, ENS_CANCELLED or an error. */
+#define ens_resolve(world, Event, ...) ens_resolve_raw(world, ENS_TYPE(Event), ENS_WRITABLE_(Event, __VA_ARGS__))
 ENS_API ens_status ens_resolve_raw(ens_world *world, ens_type event, void *payload);
 
 /* One hook that changed the payload, or cancelled the event. */

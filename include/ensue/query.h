@@ -53,7 +53,9 @@ ENS_API uint32_t ens_count(ens_query query);
 ENS_API ens_entity ens_first(ens_query query);
 
 /* Steps to the next run: `count` neighbours that all match, whose components are plain arrays. Adding, removing and
- * destroying are safe inside the loop, and show from the next run. It takes an unsorted ens_select.
+ * destroying are safe inside the loop, and show from the next run. The arrays are the components
+ * themselves, so leave alone the element of one that has gone: a spawn may have its slot. It takes an unsorted
+ * ens_select.
  *
  *     Position *p = ens_run_edit(&q, Position);
  *     const Velocity *v = ens_run_get(&q, Velocity);

@@ -42,7 +42,8 @@ typedef struct ens_aspect_desc {
 } ens_aspect_desc;
 
 /* ens_define_aspect(book, "living", ENS_WITH(Health), ENS_WITHOUT(Dead)) */
-#define ens_define_aspect(book, ...) ens_define_aspect_raw(book, ENS_NEW_(ens_aspect_desc, .name = __VA_ARGS__))
+#define ens_define_aspect(book, ...) \
+    ENS_CALL_(ENS_DESC_LAST_, (ens_define_aspect_raw, book), ens_aspect_desc, .name = __VA_ARGS__)
 ENS_API ens_status ens_define_aspect_raw(ens_rulebook *book, const ens_aspect_desc *desc);
 
 /* Prefabs. A field's value comes from the spawn, else the prefab, else the one that it extends, else the type. */

@@ -14,19 +14,21 @@
 #include <arm_neon.h>
 #endif
 
-/* A kernel is this loop around one way to compare a line. It lists every line and keeps those that differ, because a
- * branch on sparse changes would be mispredicted at each of them. Meanwhile it fetches what follows `b`, which a
- * sweep needs next. */
-#define KERNEL(name, compare_line)                                                    \
-    static size_t name(const char *a, const char *b, size_t lines, Difference *out) { \
-        size_t count = 0;                                                             \
-        for (size_t line = 0; line < lines; line++) {                                 \
-            PREFETCH((const void *)((uintptr_t)b + (lines + line) * LINE));           \
-            uint64_t bytes = compare_line(a + line * LINE, b + line * LINE);          \
-            out[count] = (Difference){bytes, line};                                   \
-            count += bytes != 0;                                                      \
-        }                                                                             \
-        return count;                                                                 \
+/* A kernel is these loops around a way to ask whether a line differs, and a way to ask where. The first lists every
+ * line and keeps those that differ, because a branch on sparse changes would be mispredicted at each of them.
+ * Meanwhile it fetches what follows `b`, which a sweep needs next. */
+#define KERNEL(name, line_differs, compare_line)                                     \
+    static size_t name(const char *a, const char *b, size_t size, Difference *out) { \
+        Difference *end = out;                                                       \
+        uintptr_t ahead = (uintptr_t)b + size;                                       \
+        UNROLL for (size_t at = 0; at < size; at += LINE) {                          \
+            PREFETCH((const void *)(ahead + at));                                    \
+            end->offset = at;                                                        \
+            end += line_differs(a + at, b + at);                                     \
+        }                                                                            \
+        for (Difference *line = out; line < end; line++)                             \
+            line->bytes = compare_line(a + line->offset, b + line->offset);          \
+        return (size_t)(end - out);                                                  \
     }
 
 static uint64_t compare_bytes(const char *a, const char *b, size_t size) {
@@ -35,41 +37,54 @@ static uint64_t compare_bytes(const char *a, const char *b, size_t size) {
     return bytes;
 }
 
-static inline uint64_t portable_line(const char *a, const char *b) {
+static inline bool portable_differs(const char *a, const char *b) {
     uint64_t any = 0;
     for (size_t i = 0; i < LINE; i += 8) any |= load_word(a + i) ^ load_word(b + i);
-    return any ? compare_bytes(a, b, LINE) : 0;
+    return any != 0;
 }
 
-KERNEL(portable_kernel, portable_line)
+static inline uint64_t portable_line(const char *a, const char *b) { return compare_bytes(a, b, LINE); }
+
+KERNEL(portable_kernel, portable_differs, portable_line)
 
 #ifdef HAS_SSE2
-static inline uint64_t sse2_same(const char *a, const char *b) {
-    return (uint64_t)_mm_movemask_epi8(
-        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b)));
+static inline __m128i sse2_same(const char *a, const char *b, size_t at) {
+    return _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a + at)), _mm_loadu_si128((const void *)(b + at)));
+}
+
+static inline bool sse2_differs(const char *a, const char *b) {
+    __m128i low = _mm_and_si128(sse2_same(a, b, 0), sse2_same(a, b, 16)),
+            high = _mm_and_si128(sse2_same(a, b, 32), sse2_same(a, b, 48));
+    return _mm_movemask_epi8(_mm_and_si128(low, high)) != 0xFFFF;
 }
 
 static inline uint64_t sse2_line(const char *a, const char *b) {
-    return ~(sse2_same(a, b) | sse2_same(a + 16, b + 16) << 16 | sse2_same(a + 32, b + 32) << 32 |
-             sse2_same(a + 48, b + 48) << 48);
+    uint64_t same = 0;
+    for (size_t at = 0; at < LINE; at += 16) same |= (uint64_t)_mm_movemask_epi8(sse2_same(a, b, at)) << at;
+    return ~same;
 }
 
-KERNEL(sse2_kernel, sse2_line)
+KERNEL(sse2_kernel, sse2_differs, sse2_line)
 #endif
 
 #ifdef HAS_AVX2
 #define AVX2 __attribute__((target("avx2")))
 
-AVX2 static inline uint64_t avx2_same(const char *a, const char *b) {
-    __m256i same = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)a), _mm256_loadu_si256((const void *)b));
-    return (uint32_t)_mm256_movemask_epi8(same);
+AVX2 static inline __m256i avx2_same(const char *a, const char *b) {
+    return _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)a), _mm256_loadu_si256((const void *)b));
+}
+
+AVX2 static inline bool avx2_differs(const char *a, const char *b) {
+    return _mm256_movemask_epi8(_mm256_and_si256(avx2_same(a, b), avx2_same(a + 32, b + 32))) != -1;
 }
 
 AVX2 static inline uint64_t avx2_line(const char *a, const char *b) {
-    return ~(avx2_same(a, b) | avx2_same(a + 32, b + 32) << 32);
+    uint64_t low = (uint32_t)_mm256_movemask_epi8(avx2_same(a, b)),
+             high = (uint32_t)_mm256_movemask_epi8(avx2_same(a + 32, b + 32));
+    return ~(low | high << 32);
 }
 
-AVX2 KERNEL(avx2_kernel, avx2_line)
+AVX2 KERNEL(avx2_kernel, avx2_differs, avx2_line)
 
 /* The processor must have the instructions, and the system must save their registers (bits 1 and 2 of XCR0). */
 static bool runs_avx2(void) {
@@ -81,19 +96,28 @@ static bool runs_avx2(void) {
 #endif
 
 #ifdef HAS_NEON
+static inline uint8x16_t neon_same(const char *a, const char *b, size_t at) {
+    return vceqq_u8(vld1q_u8((const uint8_t *)a + at), vld1q_u8((const uint8_t *)b + at));
+}
+
+static inline bool neon_differs(const char *a, const char *b) {
+    uint8x16_t low = vandq_u8(neon_same(a, b, 0), neon_same(a, b, 16)),
+               high = vandq_u8(neon_same(a, b, 32), neon_same(a, b, 48));
+    return vminvq_u8(vandq_u8(low, high)) == 0;
+}
+
 /* NEON has no movemask: each differing byte keeps its own bit's weight, and pairwise sums pack them. */
-static inline uint8x16_t neon_weights(const char *a, const char *b) {
-    uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(UINT64_C(0x8040201008040201)));
-    return vbicq_u8(weights, vceqq_u8(vld1q_u8((const uint8_t *)a), vld1q_u8((const uint8_t *)b)));
+static inline uint8x16_t neon_weights(const char *a, const char *b, size_t at) {
+    return vbicq_u8(vreinterpretq_u8_u64(vdupq_n_u64(UINT64_C(0x8040201008040201))), neon_same(a, b, at));
 }
 
 static inline uint64_t neon_line(const char *a, const char *b) {
-    uint8x16_t sums = vpaddq_u8(vpaddq_u8(neon_weights(a, b), neon_weights(a + 16, b + 16)),
-                                vpaddq_u8(neon_weights(a + 32, b + 32), neon_weights(a + 48, b + 48)));
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(neon_weights(a, b, 0), neon_weights(a, b, 16)),
+                                vpaddq_u8(neon_weights(a, b, 32), neon_weights(a, b, 48)));
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-KERNEL(neon_kernel, neon_line)
+KERNEL(neon_kernel, neon_differs, neon_line)
 #endif
 
 Kernel *ens_find_kernel(ens_kernel kernel) {
@@ -125,12 +149,11 @@ void ens_mark_differences(Kernel *kernel, const char *a, const char *b, size_t s
     Difference found[256];
     size_t at = 0;
     while (size - at >= LINE) {
-        size_t lines = MIN((size - at) / LINE, COUNT_OF(found));
-        size_t count = kernel(a + at, b + at, lines, found);
-        for (size_t i = 0; i < count; i++) {
-            mark_line(found[i].bytes, (uint32_t)(at + found[i].line * LINE), unit, mask, first);
-        }
-        at += lines * LINE;
+        size_t some = MIN((size - at) / LINE, COUNT_OF(found)) * LINE, count = kernel(a + at, b + at, some, found);
+        for (size_t i = 0; i < count; i++)
+            mark_line(found[i].bytes, (uint32_t)(at + found[i].offset), unit, mask, first);
+        at += some;
     }
+    if (at == size) return;
     mark_line(compare_bytes(a + at, b + at, size - at), (uint32_t)at, unit, mask, first);
 }

@@ -9,12 +9,12 @@ enum { LINE = 64 };
 
 typedef struct Difference {
     uint64_t bytes; /* a bit for each byte of the line that differs */
-    size_t line;
+    size_t offset;
 } Difference;
 
-/* Compares `lines` lines, with no need for alignment. Lists those that differ in `out`, which has room for them all,
+/* Compares whole lines, with no need for alignment. Lists those that differ in `out`, which has room for them all,
  * and returns how many there are. */
-typedef size_t Kernel(const char *a, const char *b, size_t lines, Difference *out);
+typedef size_t Kernel(const char *a, const char *b, size_t size, Difference *out);
 
 /* The kernel, or NULL if it cannot run here. It asks the processor, which is slow, so keep the answer. */
 Kernel *ens_find_kernel(ens_kernel kernel);

@@ -2,6 +2,7 @@
 #ifndef ENSUE_BASE_MEMORY_H
 #define ENSUE_BASE_MEMORY_H
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "ensue/private/access.h"
 

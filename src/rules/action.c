@@ -30,6 +30,9 @@ HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
                              .nesting = world->nesting,
                              .had_failed = failure_of(world) != ENS_OK,
                              .had_halted = world->halted};
+
+    /* A rule's abort must also put back what a removed component last held, which only forced writes record. */
+    store->journal.forced += world->rule != NULL;
     store->journal.open++;
     store->reporter.catching++;
     return true;
@@ -69,6 +72,7 @@ HOT_INLINE ens_status pop_savepoint(ens_world *world, bool keep) {
     if (UNLIKELY(failure || !keep)) rewind_to(world, savepoint);
     if (UNLIKELY(savepoint->journal.is_step)) ens_end_step(store, savepoint->journal, true);
     if (UNLIKELY(failure) && !savepoint->rule && !savepoint->had_failed) store->reporter.failure = ENS_OK;
+    store->journal.forced -= savepoint->rule != NULL;
     store->journal.open--;
     store->reporter.catching--;
     world->savepoints.count--;
@@ -135,6 +139,7 @@ HOT_INLINE void stop_resolving(ens_world *world) {
     world->suspect_count = 0;
 }
 
+/* It may allocate, so it never follows a rollback. */
 static void collect(ens_world *world) {
     if (world->store.pool.entries.count && !world->savepoints.count && !world->store.journal.records.count)
         ens_collect_unheld(world);
@@ -151,7 +156,7 @@ ens_status ens_close_action(ens_world *world, bool keep) {
     ens_status failure = pop_savepoint(world, keep);
     if (world->savepoints.count) return failure;
     end_action(world, failure);
-    collect(world);
+    if (!failure) collect(world);
     return failure;
 }
 
@@ -209,7 +214,7 @@ ens_status ens_flush_slowly(ens_world *world) {
 ens_status ens_flush(ens_world *world) {
     if (!is_host(world)) return ens_refuse_non_host(world, __func__);
     ens_status status = flush_writes(world);
-    collect(world);
+    if (!status) collect(world);
     return status;
 }
 
@@ -250,7 +255,7 @@ static ens_status end_transaction(ens_world *world, const char *call, bool keep)
     /* A transaction that was doomed from its start may have left earlier writes to be flushed. */
     if (!world->savepoints.count && !left_pending) {
         end_action(world, failure);
-        collect(world);
+        if (keep && !failure) collect(world);
         trim_after_spike(world, bytes);
     }
     return keep ? failure : ENS_OK;

@@ -72,6 +72,7 @@ struct ens_world {
     bool checks_changes; /* there are checks, or fields to vet */
     bool tracing;        /* the changes at hand come from several beats, so each notice must find its own */
     bool linked;         /* the last action's beats have their tree of causes */
+    char no_fields;      /* the payload of every event that has none */
     bool halted;
     bool naming; /* a limit is near, so the rules that write or emit are noted as suspects */
 
@@ -184,7 +185,8 @@ void ens_collect_unheld(ens_world *world);
 
 /* A payload that lives as long as the action's beats, or NULL. NULL copies as zero. */
 HOT_INLINE void *keep_payload(ens_world *world, const Type *event, const void *payload) {
-    void *copy = arena_take(&world->store.memory, &world->payloads, MAX(event->desc.size, 1));
+    if (!event->desc.size) return &world->no_fields;
+    void *copy = arena_take(&world->store.memory, &world->payloads, event->desc.size);
     if (LIKELY(copy) && copy != payload) copy_bytes(copy, payload ? payload : event->defaults, event->desc.size);
     return copy;
 }

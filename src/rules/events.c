@@ -32,21 +32,21 @@ HOT_INLINE void run_unattached(ens_world *world, Frame *frame, const Rule *rule)
 }
 
 /* The attached rules of one step that are yet to run. They sit on world->turns, from `next` to its end. */
-typedef struct Turns {
+typedef struct Pending {
     uint32_t next;
     uint64_t attached_before; /* one attached during the step is too late for it */
     uint64_t done;            /* the key of the latest rule that ran */
-} Turns;
+} Pending;
 
-HOT_INLINE void add_turn(ens_world *world, Turns turns, const Rule *rule, uint32_t slot) {
+HOT_INLINE void add_turn(ens_world *world, Pending pending, const Rule *rule, uint32_t slot) {
     const Attachment *attachment = attachment_at(&world->store, slot);
     uint64_t key = attached_turn_key(rule, attachment);
-    if (LIKELY(key > turns.done && attachment->order < turns.attached_before)) {
+    if (LIKELY(key > pending.done && attachment->order < pending.attached_before)) {
         push_pair(&world->store.memory, &world->turns, key, (uint64_t)rule->number << 32 | slot);
     }
 }
 
-static NEVER_INLINE void add_bystander_turns(ens_world *world, Turns turns, RuleList rules) {
+static NEVER_INLINE void add_bystander_turns(ens_world *world, Pending pending, RuleList rules) {
     for (uint32_t r = 0; r < rules.count; r++) {
         Aspect tagged = {1, 1, 1, {rules.items[r]->bundle->column}};
         Matches page;
@@ -54,18 +54,18 @@ static NEVER_INLINE void add_bystander_turns(ens_world *world, Turns turns, Rule
              from = page.first + page.words * 64) {
             for (uint32_t i = 0; i < page.words; i++) {
                 while (page.bits[i])
-                    add_turn(world, turns, rules.items[r], page.first + i * 64 + take_bit(&page.bits[i]));
+                    add_turn(world, pending, rules.items[r], page.first + i * 64 + take_bit(&page.bits[i]));
             }
         }
     }
 }
 
 /* Notes who is in each role in `subjects`. */
-HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *stage, Turns turns,
+HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *stage, Pending pending,
                              ens_entity *subjects) {
     Store *store = &world->store;
     const Column *heads = &store->columns[ATTACHED_COLUMN];
-    world->turns.count = turns.next;
+    world->turns.count = pending.next;
     for (uint32_t r = 0; r < stage->roles.count; r++) {
         uint32_t role = stage->roles.offsets[r];
         ens_entity subject = subjects[r] = in_role(frame, role);
@@ -76,12 +76,12 @@ HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *
             RuleList rules = store->book->bundles.items[attachment->bundle]->rules;
             for (const Rule **rule = rules.items; rule < rules.items + rules.count; rule++) {
                 if ((*rule)->trigger == stage->trigger && (*rule)->role == role)
-                    add_turn(world, turns, *rule, at.first);
+                    add_turn(world, pending, *rule, at.first);
             }
         }
     }
-    if (stage->bystanders.count) add_bystander_turns(world, turns, stage->bystanders);
-    sort_pairs(&store->memory, &world->turns, turns.next);
+    if (stage->bystanders.count) add_bystander_turns(world, pending, stage->bystanders);
+    sort_pairs(&store->memory, &world->turns, pending.next);
 }
 
 /* A rule may put another entity in a role, whose attachments then take the old one's place. */
@@ -106,43 +106,38 @@ HOT_INLINE void run_attached(ens_world *world, Frame *frame, uint64_t turn) {
 
 static NEVER_INLINE void run_mixed_stage(ens_world *world, Frame *frame, const Stage *stage) {
     uint32_t base = world->turns.count;
-    Turns turns = {base, world->clock->attachments_ordered, 0};
+    Pending pending = {base, world->clock->attachments_ordered, 0};
     ens_entity subjects[ENS_MAX_FIELDS];
     for (uint32_t unattached = 0;;) {
-        gather_turns(world, frame, stage, turns, subjects);
+        gather_turns(world, frame, stage, pending, subjects);
         do {
-            Pair turn = turns.next < world->turns.count ? world->turns.items[turns.next] : (Pair){UINT64_MAX, 0};
+            Pair turn = pending.next < world->turns.count ? world->turns.items[pending.next] : (Pair){UINT64_MAX, 0};
             const Rule *rule = unattached < stage->unattached.count ? stage->unattached.items[unattached] : NULL;
             if ((!rule && turn.key == UINT64_MAX) || is_stopped(world, frame)) {
                 world->turns.count = base;
                 return;
             }
             if (rule && turn_key(rule, 0) < turn.key) {
-                turns.done = turn_key(rule, 0);
+                pending.done = turn_key(rule, 0);
                 unattached++;
                 run_unattached(world, frame, rule);
             } else {
-                turns.done = turn.key;
-                turns.next++;
+                pending.done = turn.key;
+                pending.next++;
                 run_attached(world, frame, turn.value);
             }
         } while (LIKELY(!roles_changed(frame, stage->roles, subjects)));
     }
 }
 
-HOT_INLINE void run_steps(ens_world *world, Frame *frame, const Type *event, unsigned last_step) {
-    static const char *const locks[] = {
-        [ENS_STEP_GUARD] = "a guard", [ENS_STEP_HOOK] = "a hook", [ENS_STEP_AFTER] = NULL};
-    for (uint64_t steps = event->plan->steps & ((2U << last_step) - 1); steps && !is_stopped(world, frame);) {
-        uint32_t step = take_bit(&steps);
-        const Stage *stage = &event->plan->stages[step - ENS_STEP_GUARD];
-        world->store.journal.lock = locks[step];
-        if (stage->has_attached) {
-            run_mixed_stage(world, frame, stage);
-            continue;
+HOT_INLINE void take_turns(ens_world *world, Frame *frame, const Turn *turn, uint32_t count) {
+    for (; count > 0 && !is_stopped(world, frame); count--, turn++) {
+        world->store.journal.lock = turn->lock;
+        if (turn->rule) {
+            run_unattached(world, frame, turn->rule);
+        } else {
+            run_mixed_stage(world, frame, turn->stage);
         }
-        for (uint32_t i = 0; i < stage->unattached.count && !is_stopped(world, frame); i++)
-            run_unattached(world, frame, stage->unattached.items[i]);
     }
 }
 
@@ -169,7 +164,7 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
     ens_beat *beat = &world->beats.items[position];
     beat->event = event->handle;
     beat->payload = payload;
-    if (!event->plan->steps) return ENS_OK;
+    if (!event->plan->turn_count) return ENS_OK;
     bool prefetches = outgrows_cache(&world->store);
     if (prefetches) prefetch_roles(&world->store, event, payload);
     Frame frame;
@@ -177,7 +172,7 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
     frame.call.event_ = payload;
     frame.call.timer = timer;
     frame.owner = beat->entity;
-    run_steps(world, &frame, event, ENS_STEP_AFTER);
+    take_turns(world, &frame, event->plan->turns, event->plan->turn_count);
     leave_frame(world, &frame);
     if (prefetches) note_last_written(&world->store, &store_of(world)->columns[event->number].last_written);
     if (UNLIKELY(frame.verdict)) note_verdict(world, &frame, &world->beats.items[position]);
@@ -241,7 +236,7 @@ ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payl
         frame.call.event_ = payload ? payload : &frame;
         frame.contributions = report ? &report->contributions : NULL;
         world->nesting++, world->explaining += explains, world->watchful += explains;
-        run_steps(world, &frame, event, ENS_STEP_HOOK);
+        take_turns(world, &frame, event->plan->turns, event->plan->writing_turn);
         world->nesting--, world->explaining -= explains, world->watchful -= explains;
         leave_frame(world, &frame);
         if (report) report_verdict(world, &frame, report);

@@ -153,7 +153,7 @@ HOT_INLINE void consider(ens_world *world, const Rule *rule, Stretch some, uint3
     if (rule->when && rule->step == ENS_STEP_WATCH) test_notices(world, first);
 }
 
-/* A destroyed subject's attachments have ended, but can still be read, and hear of its end if their holders live. */
+/* A destroyed subject's attachments have ended, but can still be read, and hear of its end. */
 static NEVER_INLINE void consider_attached(ens_world *world, uint8_t reader, uint32_t position) {
     Store *store = &world->store;
     const Change *change = &store->changes.items[position];
@@ -161,8 +161,6 @@ static NEVER_INLINE void consider_attached(ens_world *world, uint8_t reader, uin
     if (!is_present(heads, change->slot) && !is_ghost(heads, change->slot)) return;
     for (RingHead at = *head_at(store, ATTACHED, change->slot); at.count; step_ring(store, ATTACHED, &at)) {
         const Attachment *attachment = attachment_at(store, at.first);
-        if (attachment->holder != change->slot && !is_present(&store->columns[ENTITY_COLUMN], attachment->holder))
-            continue;
         RuleList rules = store->book->bundles.items[attachment->bundle]->rules;
         for (uint32_t i = 0; i < rules.count; i++) {
             const Rule *rule = rules.items[i];
@@ -209,10 +207,10 @@ static NEVER_INLINE void order_batches(ens_world *world) {
         store->pairs.count = 0;
         if (!rule->order.field || !array_reserve(&store->memory, &store->pairs, end - first)) continue;
         for (uint32_t i = first; i < end; i++) {
-            uint64_t key = ens_order_key(store, &rule->order, notice_at(world, i).change->slot);
-            store->pairs.items[store->pairs.count++] = (Pair){key, world->notices.items[i].value};
+            store->pairs.items[store->pairs.count++] =
+                (Pair){notice_at(world, i).change->slot, world->notices.items[i].value};
         }
-        if (!sort_pairs(&store->memory, &store->pairs, 0)) return;
+        if (!ens_sort_by_order(store, &rule->order)) return;
         for (uint32_t i = first; i < end; i++) world->notices.items[i].value = store->pairs.items[i - first].value;
     }
 }
@@ -255,7 +253,9 @@ static void call_around_batch(ens_world *world, Frame *frame, ens_rule_fn *callb
                              .count = world->batch.count,
                              .entities = world->batch.items,
                              .changes = each.changes};
+    world->store.excuses_all = true;
     call_back(world, frame, callback);
+    world->store.excuses_all = false;
     frame->call = each;
 }
 
@@ -276,7 +276,9 @@ static NEVER_INLINE void run_batch(ens_world *world, Frame *frame, uint32_t firs
         if (rule->run && !failure_of(world)) call_back(world, frame, rule->run);
     }
     call_around_batch(world, frame, rule->desc.end);
+    world->store.excuses_all = true;
     if (rule->desc.pure) ens_end_pure(world, frame);
+    world->store.excuses_all = false;
 }
 
 /* Runs a watcher that needs no batch, from its first notice. Returns the position after its last. */

@@ -41,7 +41,6 @@ static void add_to_stage(Planner *planner, const Type *type, const Rule *rule) {
     if (!plan->stages) return;
     Stage *stage = &plan->stages[is_event(type) ? rule->step - ENS_STEP_GUARD : rule->reader];
     plan->is_read = !is_event(type);
-    if (is_event(type)) plan->steps |= (uint8_t)(1U << rule->step);
     stage->shows_values |= rule->step == ENS_STEP_WATCH && rule->type && type->desc.size;
     stage->trigger = rule->trigger;
     add_role(planner, &plan->roles, rule);
@@ -99,6 +98,21 @@ static void plan_rule(Planner *planner, const Rule *rule) {
     }
 }
 
+static void list_turns(Planner *planner, Plan *plan) {
+    static const char *const locks[ENS_STEP_AFTER] = {"a guard", "a hook"};
+    size_t most = 0;
+    for (int step = 0; step < ENS_STEP_AFTER; step++) most += plan->stages[step].unattached.count + 1;
+    plan->turns = take(planner, most * sizeof(Turn));
+    for (int step = 0; plan->turns && step < ENS_STEP_AFTER; step++) {
+        const Stage *stage = &plan->stages[step];
+        if (stage->has_attached) plan->turns[plan->turn_count++] = (Turn){NULL, stage, locks[step]};
+        for (uint32_t i = 0; !stage->has_attached && i < stage->unattached.count; i++) {
+            plan->turns[plan->turn_count++] = (Turn){stage->unattached.items[i], stage, locks[step]};
+        }
+        if (locks[step]) plan->writing_turn = plan->turn_count;
+    }
+}
+
 static bool rank_rules(ens_rulebook *book, Pairs *ranked) {
     for (uint32_t i = 0; i < book->rules.count; i++) {
         const Rule *rule = book->rules.items[i];
@@ -136,7 +150,10 @@ bool ens_plan_rules(ens_rulebook *book) {
                 append(&planner, &book->systems, rule);
         }
     }
-    for (uint32_t i = 0; !planner.failed && i < book->types.count; i++) book->types.items[i]->plan = &planner.plans[i];
+    for (uint32_t i = 0; !planner.failed && i < book->types.count; i++) {
+        book->types.items[i]->plan = &planner.plans[i];
+        if (is_event(book->types.items[i]) && planner.plans[i].stages) list_turns(&planner, &planner.plans[i]);
+    }
     array_free(&book->memory, &ranked);
     return !planner.failed;
 }

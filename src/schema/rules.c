@@ -107,7 +107,8 @@ static ens_status resolve_component(ens_rulebook *book, Rule *rule) {
     bool changes_only = (possible & ENS_CHANGED) && (!is_check || desc->crossing);
     rule->on = (uint8_t)(desc->on ? desc->on : changes_only ? ENS_CHANGED : possible);
 
-    uint64_t fields = type->all.fields;
+    /* The fields of ens_child after `parent` are private. */
+    uint64_t fields = type->sealed ? 1 : type->all.fields;
     ens_status status = desc->field ? ens_parse_fields(&book->reporter, type, desc->field, &fields) : ENS_OK;
     if (status) return status;
     if (!ens_make_field_set(book, type, fields, &rule->fields)) return ENS_ERROR_MEMORY;

@@ -96,10 +96,18 @@ typedef struct Stage {
     bool shows_values; /* it has watchers on a component that is no tag */
 } Stage;
 
+/* One unattached rule, or a whole stage that has attached ones. */
+typedef struct Turn {
+    const Rule *rule;
+    const Stage *stage;
+    const char *lock; /* what it is called, if it may not write */
+} Turn;
+
 typedef struct Plan {
+    Turn *turns; /* an event's, in order; those before `writing_turn` are its guards and hooks */
+    uint32_t writing_turn, turn_count;
     Roles roles;   /* an event's, of all its rules */
     Stage *stages; /* an event's by step, from ENS_STEP_GUARD; a component's by reader. NULL if no rule concerns it. */
-    uint8_t steps; /* an event's: a bit for each step that has rules */
     bool is_read;  /* the rules need the component's net changes */
 } Plan;
 

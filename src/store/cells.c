@@ -89,7 +89,7 @@ static bool add_box(Slabs *slabs, Cells *cells, uint32_t slot) {
     }
     char *box = cells->free_boxes;
     if (box) {
-        memcpy(&cells->free_boxes, box, sizeof(void *));
+        cells->free_boxes = *note_of(cells, box);
         memset(box, 0, unit_size(cells));
     } else {
         box = take_units(slabs, cells, 1);
@@ -115,7 +115,7 @@ bool ens_cells_add(Slabs *slabs, Cells *cells, uint32_t slot) {
 void ens_cells_free_box(Cells *cells, uint32_t slot) {
     if (!cells->boxed || !has_cell(cells, slot)) return;
     char **box = box_at(cells, slot);
-    memcpy(*box, &cells->free_boxes, sizeof(void *));
+    *note_of(cells, *box) = cells->free_boxes;
     cells->free_boxes = *box;
     *box = NULL;
 }

@@ -67,10 +67,11 @@ HOT_INLINE bool has_cell(const Cells *cells, uint32_t slot) {
     return slot < cells->limit && cells->blocks[slot / 64] && (!cells->boxed || *box_at(cells, slot));
 }
 
-/* A box ends with room for a pointer, which is NULL unless the journal is reading. */
-static inline char **box_note(const Cells *cells, uint32_t slot) {
-    return (char **)(void *)(*box_at(cells, slot) + round_up(cells->size, 8));
+/* A box ends with room for a pointer. It links the free boxes, and is otherwise NULL unless the journal is reading. */
+static inline char **note_of(const Cells *cells, char *box) {
+    return (char **)(void *)(box + round_up(cells->size, 8));
 }
+static inline char **box_note(const Cells *cells, uint32_t slot) { return note_of(cells, *box_at(cells, slot)); }
 
 /* Gives the slot a cell. A new one is zero. */
 bool ens_cells_add(Slabs *slabs, Cells *cells, uint32_t slot);

@@ -36,10 +36,14 @@ bool ens_add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, c
 
 static bool record_value(Store *store, Column *column, uint32_t slot, const char *value, uint8_t flags) {
     Journal *journal = &store->journal;
+    uint8_t kind = value ? WAS_VALUE : WAS_ABSENT;
+    if (!value && journal->forced && is_read(column)) {
+        value = value_at(column, slot);
+        flags |= HAS_LEFTOVER;
+    }
     size_t size = value ? column->values.size : 0;
     void *outside = size > ENS_RECORD_ROOM_ ? arena_take(&store->memory, &journal->values, size) : NULL;
-    if ((size > ENS_RECORD_ROOM_ && !outside) ||
-        !ens_add_record(store, column, slot, value ? WAS_VALUE : WAS_ABSENT, outside, flags)) {
+    if ((size > ENS_RECORD_ROOM_ && !outside) || !ens_add_record(store, column, slot, kind, outside, flags)) {
         return false;
     }
     copy_bytes(outside ? outside : journal->records.items[journal->records.count - 1].before.inside, value, size);
@@ -125,7 +129,7 @@ static void restore_presence(Column *column, uint32_t slot, bool present) {
 }
 
 static void restore_bytes(const Record *record, const Cells *cells) {
-    if (record->kind != WAS_VALUE) {
+    if (record->kind > WAS_VALUE) {
         ens_patch_apply(record->before.outside, cell_at(cells, record->slot));
     } else if (cells->size) {
         copy_bytes(cell_at(cells, record->slot), record_image(record, cells->size), cells->size);
@@ -145,7 +149,7 @@ static void undo(Store *store, const Record *record, const uint64_t *rows, bool 
     if (record->flags & SETS_TOUCHED) clear_touched(store, record);
     if (in_step && (record->flags & FROM_SHADOW)) return;
     bool had = record->kind >= WAS_VALUE;
-    if (had) restore_bytes(record, &column->values);
+    if (had || (record->flags & HAS_LEFTOVER)) restore_bytes(record, &column->values);
     if (had && column->shadow && !in_step) restore_bytes(record, column->shadow);
 
     if (record->kind == WAS_ROWS) {

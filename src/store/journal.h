@@ -19,7 +19,8 @@ enum {
 enum {
     SETS_TOUCHED = ENS_SETS_TOUCHED_, /* undoing it clears the touched bit */
     FROM_SHADOW = 2, /* it is older than the step in which it was taken, so undoing that step passes it by */
-    WAS_VETTED = 4
+    WAS_VETTED = 4,
+    HAS_LEFTOVER = 8 /* it was absent, but a watcher may yet be shown its last value, so that is kept */
 };
 
 typedef struct Shape {
@@ -47,7 +48,7 @@ static inline void note_write(Store *store, const Column *column) { store->journ
 
 /* The value or Patch in a record of one. */
 HOT_INLINE const void *record_image(const Record *record, size_t size) {
-    return record->kind == WAS_VALUE && size <= ENS_RECORD_ROOM_ ? record->before.inside : record->before.outside;
+    return record->kind <= WAS_VALUE && size <= ENS_RECORD_ROOM_ ? record->before.inside : record->before.outside;
 }
 
 void ens_journal_free_outgrown(Store *store);

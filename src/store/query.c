@@ -3,8 +3,8 @@
 
 #include "store/ring.h"
 
-/* Room for a page's rows, and for the sixteen that decoding writes at a time. */
-enum { ROWS_SIZE = (PAGE + 16) * sizeof(uint16_t) };
+/* Room for a page's rows, and for the eight that decoding writes at a time. */
+enum { ROWS_SIZE = (PAGE + 8) * sizeof(uint16_t) };
 
 static ens_query start(Store *store, uint8_t source, const ens_query_desc *desc) {
     ens_query query = {.state_.world = world_of(store)};
@@ -91,26 +91,38 @@ static bool gather_from_source(Store *store, const ens_query_state_ *state, Enti
     return gathered;
 }
 
-uint64_t ens_order_key(Store *store, const Order *order, uint32_t slot) {
+bool ens_sort_by_order(Store *store, const Order *order) {
+    Pairs *pairs = &store->pairs;
     Column *column = &store->columns[order->column];
-    if (!is_present(column, slot) && !is_ghost(column, slot)) return UINT64_MAX;
-    uint64_t rank = ens_number_rank(order->field->kind, value_at(column, slot) + order->field->offset);
     uint64_t largest = UINT64_MAX >> (64 - 8 * kind_size(order->field->kind));
-    return order->descending ? largest - rank : rank;
+    if (!pairs->count) return true;
+    if (!array_reserve(&store->memory, pairs, pairs->count)) return false;
+
+    /* Every key is some value's rank, so those that lack the field must also start out last. */
+    Pair *ranked = pairs->items, *end = pairs->items + pairs->count, *lacking = end;
+    for (const Pair *pair = pairs->items; pair < end; pair++) {
+        uint32_t slot = (uint32_t)pair->key;
+        if (is_present(column, slot) || is_ghost(column, slot)) {
+            uint64_t rank = ens_number_rank(order->field->kind, value_at(column, slot) + order->field->offset);
+            *ranked++ = (Pair){order->descending ? largest - rank : rank, pair->value};
+        } else {
+            *lacking++ = (Pair){largest, pair->value};
+        }
+    }
+    memcpy(ranked, end, (size_t)(lacking - end) * sizeof *ranked);
+    return sort_pairs(&store->memory, pairs, 0);
 }
 
 static bool gather(Store *store, const ens_query_state_ *state, Entities *out) {
     out->count = 0;
     if (!gather_from_source(store, state, out)) return false;
     if (!state->order.field) return true;
-    Pairs *pairs = &store->pairs;
-    pairs->count = 0;
+    store->pairs.count = 0;
     for (uint32_t i = 0; i < out->count; i++) {
-        uint64_t id = out->items[i].id;
-        if (!push_pair(&store->memory, pairs, ens_order_key(store, &state->order, slot_of(id)), id)) return false;
+        if (!push_pair(&store->memory, &store->pairs, slot_of(out->items[i].id), out->items[i].id)) return false;
     }
-    if (!sort_pairs(&store->memory, pairs, 0)) return false;
-    for (uint32_t i = 0; i < out->count; i++) out->items[i].id = pairs->items[i].value;
+    if (!ens_sort_by_order(store, &state->order)) return false;
+    for (uint32_t i = 0; i < out->count; i++) out->items[i].id = store->pairs.items[i].value;
     return true;
 }
 

@@ -21,8 +21,8 @@ typedef struct Matches {
 /* Finds the next page with a match at `from` or later. Earlier matches in it are left out. */
 bool ens_next_matches(const Store *store, const Aspect *aspect, uint32_t from, Matches *found);
 
-/* Where the entity sorts under an order that has a field. */
-uint64_t ens_order_key(Store *store, const Order *order, uint32_t slot);
+/* Sorts store->pairs, whose keys are slots, by an order that has a field. It overwrites the keys. */
+bool ens_sort_by_order(Store *store, const Order *order);
 
 /* Sets how the query is stepped, or checks that it is the same as before. False if the query is over. */
 bool ens_start_step(ens_query *query, uint8_t stepping, const char *call);

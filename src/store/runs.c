@@ -127,47 +127,6 @@ bool ens_next_run(ens_query *query) {
     return true;
 }
 
-/* The positions of the set bits of each byte, in order, built by doubling: a higher bit adds its position at the end.
- */
-#define ROWS_0(...) \
-    { __VA_ARGS__ }
-#define ROWS_1(...) ROWS_0(__VA_ARGS__), ROWS_0(0, __VA_ARGS__)
-#define ROWS_2(...) ROWS_1(__VA_ARGS__), ROWS_1(1, __VA_ARGS__)
-#define ROWS_3(...) ROWS_2(__VA_ARGS__), ROWS_2(2, __VA_ARGS__)
-#define ROWS_4(...) ROWS_3(__VA_ARGS__), ROWS_3(3, __VA_ARGS__)
-#define ROWS_5(...) ROWS_4(__VA_ARGS__), ROWS_4(4, __VA_ARGS__)
-#define ROWS_6(...) ROWS_5(__VA_ARGS__), ROWS_5(5, __VA_ARGS__)
-#define ROWS_7(...) ROWS_6(__VA_ARGS__), ROWS_6(6, __VA_ARGS__)
-#define COUNTS_2(n) n, n + 1, n + 1, n + 2
-#define COUNTS_4(n) COUNTS_2(n), COUNTS_2(n + 1), COUNTS_2(n + 1), COUNTS_2(n + 2)
-#define COUNTS_6(n) COUNTS_4(n), COUNTS_4(n + 1), COUNTS_4(n + 1), COUNTS_4(n + 2)
-
-/* Lists the positions of the set bits, a byte at a time and with no branch on them. It works in groups of 256, whose
- * positions fit in bytes, eight to a word. */
-static int32_t list_rows(const Matches *page, uint16_t *restrict rows) {
-    static const uint8_t positions[256][8] = {ROWS_7(0), ROWS_7(7)};
-    static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
-    const uint64_t eight_in_each_byte = UINT64_C(0x0808080808080808);
-    size_t total = 0;
-    for (uint32_t group = 0; group < page->words; group += 4) {
-        uint8_t found[256 + 16], *next = found;
-        uint64_t base = 0;
-        for (uint32_t i = group; i < MIN(group + 4, page->words); i++) {
-            uint64_t bits = page->bits[i];
-            for (int byte = 0; byte < 8; byte++, bits >>= 8, base += eight_in_each_byte) {
-                memcpy(next, &(uint64_t){load_word(positions[(uint8_t)bits]) + base}, sizeof base);
-                next += counts[(uint8_t)bits];
-            }
-        }
-        memset(next, 0, 16);
-        for (size_t at = 0; found + at < next; at += 16) {
-            for (size_t k = 0; k < 16; k++) rows[total + at + k] = (uint16_t)(found[at + k] + group * 64);
-        }
-        total += (size_t)(next - found);
-    }
-    return (int32_t)total;
-}
-
 bool ens_next_page(ens_query *query) {
     ens_query_state_ *state = &query->state_;
     Store *store = store_of(state->world);
@@ -182,7 +141,7 @@ bool ens_next_page(ens_query *query) {
         set_slots(state, (Stretch){page.first, page.first + page.words * 64});
     }
     query->rows = cursor->rows;
-    query->count = list_rows(&page, cursor->rows);
+    query->count = (int32_t)ens_list_bits(page.bits, page.words, cursor->rows);
     return true;
 }
 

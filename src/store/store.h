@@ -124,6 +124,7 @@ struct Store {
     bool holds_slots;
 
     const ens_entity *excused; /* writes to this entity are dropped, and not refused, if it has been destroyed */
+    bool excuses_all;          /* likewise for any entity that this action destroyed */
     Kernel *kernel;
     bool audit;
     bool has_links, has_vetted;
@@ -236,7 +237,11 @@ COLD ens_status ens_refuse_entity(Store *store, const char *call, ens_entity ent
 
 /* Whether a write to this dead entity should be dropped in silence. */
 static inline bool is_excused(const Store *store, ens_entity entity) {
-    return store->excused && store->excused->id == entity.id;
+    const Space *space = &store->spaces[ENTITIES];
+    uint32_t slot = slot_of(entity.id);
+    if (!store->excused || !slot || slot >= space->limit) return false;
+    return store->excused->id == entity.id ||
+           (store->excuses_all && id_at(space, slot) == entity.id && !test_bit(space->free, slot));
 }
 
 /* Whether the entity is alive. If not, it reports that, unless the entity is excused. */

@@ -17,8 +17,8 @@ ENS_INLINE_ void *ens_side_(const ens_call *call, const void *side, ens_type typ
 ENS_END_
 
 #define ENS_QUOTE_FIRST_(first, ...) #first
-#define ENS_RULE_(book, kind, subject, ...)                              \
-    ens_define_rule(book, ENS_NEW_(ens_rule_desc, .step = kind, subject, \
-                                   .default_name = ENS_QUOTE_FIRST_(__VA_ARGS__, 0), .run = __VA_ARGS__))
+#define ENS_RULE_(book, kind, subject, ...)                                                  \
+    ENS_CALL_(ENS_DESC_LAST_, (ens_define_rule, book), ens_rule_desc, .step = kind, subject, \
+              .default_name = ENS_QUOTE_FIRST_(__VA_ARGS__, 0), .run = __VA_ARGS__)
 
 #endif

@@ -120,9 +120,10 @@ typedef ens_status (*ens_definer_)(ens_rulebook *book);
     ENS_LITERAL_(ens_value, ENS_TYPE(Type), ENS_NEW_(Type, __VA_ARGS__), \
                  ENS_COUNT_(__VA_ARGS__) == ens_field_count_of_##Type##_ ? NULL : ENS_EACH_(ENS_LINE_, 0, __VA_ARGS__))
 
-#define ENS_PREFAB_DESC_(...) ENS_NEW_(ens_prefab_desc, .name = __VA_ARGS__)
-#define ENS_DEFINE_PREFAB_ALONE_(book, desc) ens_define_prefab_raw(book, ENS_PREFAB_DESC_ desc, NULL, 0)
-#define ENS_DEFINE_PREFAB_MORE_(book, desc, ...) ens_define_prefab_raw(book, ENS_PREFAB_DESC_ desc, ENS_VALUES_(__VA_ARGS__))
+#define ENS_PREFAB_CALL_(desc, book, ...) ens_define_prefab_raw(book, desc, __VA_ARGS__)
+#define ENS_PREFAB_(arguments, ...) ENS_CALL_(ENS_PREFAB_CALL_, arguments, ens_prefab_desc, .name = __VA_ARGS__)
+#define ENS_DEFINE_PREFAB_ALONE_(book, desc) ENS_PREFAB_((book, NULL, 0), ENS_UNWRAP_ desc)
+#define ENS_DEFINE_PREFAB_MORE_(book, desc, ...) ENS_PREFAB_((book, ENS_VALUES_(__VA_ARGS__)), ENS_UNWRAP_ desc)
 
 #define ENS_DEFINE_PHASE_ALONE_(book, name) ens_define_phase_raw(book, name, NULL, 0)
 #define ENS_DEFINE_PHASE_MORE_(book, name, ...) \

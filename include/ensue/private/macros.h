@@ -25,7 +25,8 @@
 #endif
 
 /* ENS_NEW_ and ENS_ARRAY_OF_ give a pointer that is good to the end of the full expression. ENS_TYPED_ and
- * ENS_WRITABLE_ check a pointer's type. */
+ * ENS_WRITABLE_ check a pointer's type. ENS_CALL_ gives CALL(descriptor, arguments...), and unlike ENS_NEW_ it keeps
+ * a C++ temporary in a setting alive through the call. */
 // clang-format off
 #ifdef __cplusplus
 #define ENS_BEGIN_ extern "C" {
@@ -37,8 +38,13 @@
 #define ENS_NEW_AS_(T, value, ...) \
     ens_address_([&] { T value{}; ENS_EACH_(ENS_ASSIGN_, value, __VA_ARGS__) return value; }())
 #define ENS_ARRAY_OF_(T, ...) ens_array_<T>({__VA_ARGS__})
-#define ENS_TYPED_(T, pointer) static_cast<const T *>(pointer)
-#define ENS_WRITABLE_(T, pointer) static_cast<T *>(pointer)
+#define ENS_THEN_(value, setting) void(value setting),
+#define ENS_CALL_(CALL, arguments, T, ...) ENS_CALL_AS_(CALL, arguments, T, ENS_JOIN_(ens_new_, __COUNTER__), __VA_ARGS__)
+#define ENS_CALL_AS_(CALL, arguments, T, value, ...) \
+    [&] { T value{}; return ENS_EACH_(ENS_THEN_, value, __VA_ARGS__) ENS_APPLY_(CALL, &value, ENS_UNWRAP_ arguments); }()
+#define ENS_TYPED_(T, ...) ens_pointer_<const T>(__VA_ARGS__)
+#define ENS_WRITABLE_(T, ...) ens_pointer_<T>(__VA_ARGS__)
+template <typename T> T *ens_pointer_(T *pointer) { return pointer; }
 template <typename T> const T *ens_address_(const T &value) { return &value; }
 template <typename T, unsigned N> const T *ens_array_(const T (&items)[N]) { return items; }
 #else
@@ -48,13 +54,16 @@ template <typename T, unsigned N> const T *ens_array_(const T (&items)[N]) { ret
 #define ENS_LITERAL_(T, ...) ((T){__VA_ARGS__})
 #define ENS_NEW_(T, ...) (&(const T){__VA_ARGS__})
 #define ENS_ARRAY_OF_(T, ...) ((T const[]){__VA_ARGS__})
-#define ENS_TYPED_(T, pointer) ((const T *){pointer})
-#define ENS_WRITABLE_(T, pointer) ((T *){pointer})
+#define ENS_CALL_(CALL, arguments, T, ...) ENS_APPLY_(CALL, (ENS_NEW_(T, __VA_ARGS__)), ENS_UNWRAP_ arguments)
+#define ENS_TYPED_(T, ...) (1 ? (__VA_ARGS__) : (const T *)0)
+#define ENS_WRITABLE_(T, ...) (1 ? (__VA_ARGS__) : (T *)0)
 #endif
 
 #define ENS_JOIN_(a, b) ENS_JOIN_NOW_(a, b)
 #define ENS_JOIN_NOW_(a, b) a##b
 #define ENS_UNWRAP_(...) __VA_ARGS__
+#define ENS_APPLY_(M, ...) M(__VA_ARGS__)
+#define ENS_DESC_LAST_(desc, function, ...) function(__VA_ARGS__, desc)
 
 #define ENS_33RD_(a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, a21, \
     a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32, x, ...) x

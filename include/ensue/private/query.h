@@ -29,13 +29,13 @@ typedef struct ens_query_state_ {
     uint8_t source, stepping;
 } ens_query_state_;
 
-#define ENS_QUERY_DESC_(...)                   ENS_NEW_(ens_query_desc, __VA_ARGS__)
+#define ENS_QUERY_(call, ...)                  ENS_CALL_(ENS_DESC_LAST_, call, ens_query_desc, __VA_ARGS__)
 #define ENS_KEY_(key)                          ENS_ARRAY_OF_(ens_value, ENS_VALUE key)
 #define ENS_SELECT_ALONE_(world)               ens_select_raw(world, NULL)
-#define ENS_SELECT_MORE_(world, ...)           ens_select_raw(world, ENS_QUERY_DESC_(__VA_ARGS__))
+#define ENS_SELECT_MORE_(world, ...)           ENS_QUERY_((ens_select_raw, world), __VA_ARGS__)
 #define ENS_LOOKUP_ALONE_(world, key)          ens_lookup_raw(world, ENS_KEY_(key), NULL)
-#define ENS_LOOKUP_MORE_(world, key, ...)      ens_lookup_raw(world, ENS_KEY_(key), ENS_QUERY_DESC_(__VA_ARGS__))
+#define ENS_LOOKUP_MORE_(world, key, ...)      ENS_QUERY_((ens_lookup_raw, world, ENS_KEY_(key)), __VA_ARGS__)
 #define ENS_CHILDREN_ALONE_(world, parent)     ens_children_raw(world, parent, NULL)
-#define ENS_CHILDREN_MORE_(world, parent, ...) ens_children_raw(world, parent, ENS_QUERY_DESC_(__VA_ARGS__))
+#define ENS_CHILDREN_MORE_(world, parent, ...) ENS_QUERY_((ens_children_raw, world, parent), __VA_ARGS__)
 
 #endif
