@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { INDENT = 2, NO_BEAT = -1 };
 
@@ -129,54 +128,24 @@ static Teller *teller_of(const ens_beat *beat) {
     return NULL;
 }
 
-/* Beats come in the order in which they ran, and each names its cause. The account wants them as a tree. */
-
-typedef struct Branch {
-    int32_t first_effect, next_sibling;
-} Branch;
-
-/* Looks past silent beats, such as a timer that only sent an event. */
-static int32_t told_cause(const ens_beat *beats, int32_t at) {
-    int32_t cause = beats[at].cause;
-    while (cause != NO_BEAT && !teller_of(&beats[cause])) cause = beats[cause].cause;
-    return cause;
-}
-
-/* Returns the first root. Linking from the last beat back leaves siblings in the order in which they ran. */
-static int32_t link_branches(const ens_action *action, Branch *tree) {
-    int32_t first_root = NO_BEAT;
-    for (uint32_t at = 0; at < action->count; at++) tree[at] = (Branch){NO_BEAT, NO_BEAT};
-    for (int32_t at = (int32_t)action->count - 1; at >= 0; at--) {
-        if (!teller_of(&action->beats[at])) continue;
-        int32_t cause = told_cause(action->beats, at);
-        int32_t *first = cause == NO_BEAT ? &first_root : &tree[cause].first_effect;
-        tree[at].next_sibling = *first;
-        *first = at;
-    }
-    return first_root;
-}
-
+/* Tells a beat and its later siblings, each above its effects. Those of a silent beat take its place. */
 // NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as a chain of causes
-static void tell_branches(const ens_world *world, const ens_beat *beats, const Branch *tree, int32_t first, int depth) {
-    for (int32_t at = first; at != NO_BEAT; at = tree[at].next_sibling) {
+static void tell_beats(const ens_world *world, const ens_beat *beats, int32_t first, int depth) {
+    for (int32_t at = first; at != NO_BEAT; at = beats[at].next_sibling) {
         Teller *tell = teller_of(&beats[at]);
-        printf("%*s", depth * INDENT, "");
-        tell(world, beats[at].payload);
-        printf("\n");
-        tell_branches(world, beats, tree, tree[at].first_effect, depth + 1);
+        if (tell) {
+            printf("%*s", depth * INDENT, "");
+            tell(world, beats[at].payload);
+            printf("\n");
+        }
+        tell_beats(world, beats, beats[at].first_effect, tell ? depth + 1 : depth);
     }
 }
 
 void tell_action(const ens_world *world, const ens_action *action) {
-    Branch *tree = calloc(action->count, sizeof *tree);
-    if (!tree) {
-        (void)fprintf(stderr, "battle: out of memory\n");
-        exit(EXIT_FAILURE);
-    }
     bool is_tick = action->tick > 0; /* else it is the muster */
     if (is_tick) printf("\nTick %" PRId64 "\n", action->tick);
-    tell_branches(world, action->beats, tree, link_branches(action, tree), is_tick ? 1 : 0);
-    free(tree);
+    tell_beats(world, action->beats, 0, is_tick ? 1 : 0);
 }
 
 void tell_result(const ens_world *world) {
