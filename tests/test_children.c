@@ -30,7 +30,7 @@ static Table set_table(Game *game) {
 }
 
 static char name_of(const ens_world *world, ens_entity card) {
-    return card.id ? ens_get(world, card, Card)->name : '-';
+    return (char)(card.id ? ens_get(world, card, Card)->name : '-');
 }
 
 /* Good until the next call. */

@@ -248,9 +248,9 @@ static void an_index_agrees_with_a_search_as_thousands_wander(void **state) {
             const Position *position = ens_get(world, q.entity, Position);
             counts[position->x][position->y]++;
         }
-        for (int16_t x = 0; x < SIDE; x++) {
+        for (int x = 0; x < SIDE; x++) {
             for (int y = 0; y < SIDE; y++) {
-                assert_int_equal(ens_count(ens_lookup(world, (Position, .x = x, .y = y))), counts[x][y]);
+                assert_int_equal(ens_count(ens_lookup(world, (Position, .x = (int16_t)x, .y = y))), counts[x][y]);
             }
         }
     }

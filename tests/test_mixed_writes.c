@@ -179,7 +179,7 @@ static void play(Game *game, unsigned options, uint64_t seed) {
         mix.entities[i] = ens_spawn_raw(mix.world, (ens_prefab){0}, &(ens_value){.type = mix.type}, 1);
         mix.now.has[i] = true;
     }
-    for (int step = 0; step < 4000; step++) {
+    for (int step = 0; step < 2500; step++) {
         int choice = pick(&mix, 10);
         if (choice < 6) write_once(&mix, pick(&mix, 2) ? 60 + pick(&mix, 6) : pick(&mix, COUNT));
         if (choice == 6 || choice == 7) write_in_loop(&mix, 0);

@@ -72,9 +72,8 @@ typedef struct Player {
     ens_rulebook *book;
     ens_world *world;
     uint64_t seed;
-    int ticks;
     atomic_int *waiting;
-    int errors;
+    int ticks, errors;
     Score score;
 } Player;
 

@@ -275,7 +275,8 @@ static void an_inputs_text_survives_the_flush_before_it_and_lives_with_its_beat(
     assert_ok(ens_emit(world, Shout, .words = text));
     assert_story(game, "charge");
     ens_flush(world);
-    assert_text(world, ens_beat_event(&ens_last_action(world).beats[0], Shout)->words, "charge");
+    assert_same(((const Shout *)ens_last_action(world).beats[0].payload)->words, text);
+    assert_text(world, text, "charge");
     ens_emit(world, Pass);
     assert_freed(game, text);
 }
