@@ -205,7 +205,6 @@ static void a_rollback_allocates_nothing(void **state) {
     const Tally *tally = start_counted(game);
     ens_world *world = game->world;
     for (int i = 0; i < 100; i++) recruit(world);
-    ens_make_text(world, "so that the bookkeeping for texts is warm");
     ens_advance(world, 4);
     for (int fails = 0; fails < 2; fails++) {
         ens_begin(world);

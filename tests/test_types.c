@@ -192,9 +192,10 @@ static void an_enum_field_refuses_any_other_value(void **state) {
     assert_int_equal(ens_count(ens_select(world)), 1);
 }
 
-static void a_flush_refuses_a_bad_enum_that_the_host_wrote_through_a_pointer(void **state) {
+static void a_flush_refuses_a_bad_enum_written_through_a_pointer_to_a_watched_type(void **state) {
     Game *game = *state;
     ens_define(game->book, Belt);
+    ens_watch(game->book, Belt, nothing, .field = "used");
     ens_world *world = start(game);
     ens_entity e = ens_spawn(world, (Belt));
     ens_flush(world);
@@ -402,7 +403,7 @@ int main(void) {
         GAME_TEST(set_takes_only_whole_elements_of_one_field),
         GAME_TEST(an_enum_knows_the_names_of_its_values),
         GAME_TEST(an_enum_field_refuses_any_other_value),
-        GAME_TEST(a_flush_refuses_a_bad_enum_that_the_host_wrote_through_a_pointer),
+        GAME_TEST(a_flush_refuses_a_bad_enum_written_through_a_pointer_to_a_watched_type),
         GAME_TEST(bools_and_prefabs_refuse_what_they_cannot_hold),
         GAME_TEST(a_tag_is_had_or_not),
         GAME_TEST(reflection_gives_kinds_offsets_and_defaults),
