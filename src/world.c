@@ -49,6 +49,7 @@ ens_world *ens_create_world(ens_rulebook *book, const ens_world_desc *desc) {
     store->memory = (Memory){settings.allocator, &store->reporter, &store->allocated};
     store->book = book;
     store->kernel = kernel;
+    store->max_journal_bytes = settings.max_action_bytes;
     store->audit = settings.audit;
     if (ens_store_init(store) && init_engine(world)) return world;
     ens_destroy_world(world);

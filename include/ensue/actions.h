@@ -117,6 +117,7 @@ struct ens_action {
 };
 
 /* The latest action, good until the next one opens. It has no beats if it failed or was refused, or while it is open.
+ * A flush whose reactions failed has the one beat of its writes.
  * One call can run several actions: `on_commit` sees them all. */
 ENS_API ens_action ens_last_action(const ens_world *world);
 

@@ -61,8 +61,8 @@ typedef struct ens_change {
 ENS_API const ens_change *ens_changes_list(const ens_changes *changes);
 ENS_API uint32_t ens_changes_count(const ens_changes *changes);
 
-/* Makes all of the writes, in order, or none of them. The world is the changeset's own or another with the same
- * rulebook, and the caller must be free to use both. */
+/* Makes all of the writes, in order, or none: in an action, by failing it. The world is the changeset's own or another
+ * with the same rulebook, and the caller must be free to use both. */
 ENS_API ens_status ens_apply(ens_world *world, const ens_changes *changes);
 
 ENS_END_

@@ -18,7 +18,7 @@ typedef struct ens_progress {
  * test the ending: give a time limit a timer. */
 ENS_API ens_progress ens_advance(ens_world *world, int64_t ticks);
 
-/* In a rule that may write: ens_advance stops once this tick has committed. Outside a tick it does nothing. */
+/* In a rule that may emit: ens_advance stops once this tick has committed. Outside a tick it does nothing. */
 ENS_API void ens_halt(ens_world *world);
 
 typedef struct ens_timer_desc {

@@ -136,7 +136,8 @@ ENS_API uint32_t ens_watchers_of_raw(const ens_rulebook *book, ens_type type, co
 
 /* What a rule is called about. Asking for another type is an error, and gives scratch. */
 
-/* The payload. It does not move or change when the rule emits other events. */
+/* The payload. It does not move or change when the rule emits other events. Guards and `when` tests must not edit it.
+ */
 #define ens_event(call, Event) ((Event *)ens_side_(call, (call)->event_, ENS_TYPE(Event), "ens_event"))
 
 /* The component as it was, and as it is. Every watcher of a round sees the same two values, whatever the others
@@ -171,7 +172,8 @@ ENS_API void ens_cancel(ens_call *call);
 ENS_API void ens_end(ens_call *call);
 
 /* Attaches a bundle's rules to a subject. Their call->holder is `holder`, or the subject if that is none. The
- * attachment ends when either dies, though its watchers hear of the subject's own removal. Returns none on failure. */
+ * attachment ends when either dies. Its watchers still hear of the subject's removal, unless the holder died first;
+ * a parent dies before its children. Returns none on failure. */
 ENS_API ens_attachment ens_attach(ens_world *world, ens_entity subject, const char *bundle, ens_entity holder);
 
 /* One that is none or has ended is harmless. */

@@ -57,6 +57,7 @@ ens_status ens_report_list(Reporter *reporter, ens_status status, const char *fo
     ens_error error = {.status = status};
     size_t size = sizeof error.message, used = 0;
     if (reporter->rule && is_error(status)) used = (size_t)snprintf(error.message, size, "rule %s: ", reporter->rule);
+    blank_controls(error.message);
     ens_format_line(error.message + used, size - used, format, arguments);
     if (!reporter->keeps_first || reporter->last.status == ENS_OK) reporter->last = error;
     if (!is_error(status)) return status;

@@ -16,7 +16,7 @@ HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
     if (!world->savepoints.count) {
         world->beats.count = world->spans.count = 0;
         world->last_action = (ens_action){0};
-        world->bytes_before = 0;
+        store->bytes_before = 0;
         arena_clear(&world->payloads);
     }
     Savepoint *savepoint = array_push(&store->memory, &world->savepoints);
@@ -125,6 +125,7 @@ HOT_INLINE void end_action(ens_world *world, ens_status failure) {
 HOT_INLINE void start_resolving(ens_world *world) {
     world->beat = -1;
     world->chain = 0;
+    world->untested = 0;
 }
 
 HOT_INLINE void stop_resolving(ens_world *world) {
@@ -171,7 +172,7 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     Store *store = &world->store;
     size_t written = journal_bytes(store);
     ens_open_action(world);
-    world->bytes_before = written;
+    store->bytes_before = written;
     ens_status rejected = ens_begin_writes_beat(world, 0) ? admit_changes(world, true) : ENS_OK;
     if (UNLIKELY(failure_of(world))) {
         /* Memory ran out. The writes stay in the journal, for the next flush to try again. */

@@ -21,16 +21,27 @@ static void stop_runaway(ens_world *world, const char *what, size_t limit, const
     FAIL(world, ENS_ERROR_RUNAWAY, "the action passed %zu %s (%s)%s", limit, what, setting, names);
 }
 
+/* In a wide loop, all the beats near the limit may be one generation's. Their causes and effects name the others. */
+static void suspect_emitters(ens_world *world) {
+    enum { LINKS = 256 };
+    const Queue *queue = &world->queue;
+    if (queue->waiting.count) ens_note_suspect(world, queue->waiting.items[queue->waiting.count - 1].rule);
+    int32_t at = world->beat;
+    for (int links = 0; at >= 0 && links < LINKS; at = world->beats.items[at].cause, links++) {
+        ens_note_suspect(world, world->beats.items[at].rule);
+    }
+}
+
 /* Noting every rule would slow every action. So it starts just short of a limit, when a loop is still going round. */
 void ens_check_limits(ens_world *world) {
     const ens_world_desc *settings = &world->settings;
     size_t bytes = journal_bytes(&world->store) + arena_used(&world->payloads) + world->beats.count * sizeof(ens_beat) +
-                   world->queue.waiting.count * sizeof(Waiting) - world->bytes_before;
+                   world->queue.waiting.count * sizeof(Waiting) - world->store.bytes_before;
     if (world->chain < world->naming_chain && bytes < world->naming_bytes) return;
     world->watchful += !world->naming;
     world->naming = true;
-    if (world->chain <= settings->max_chain && bytes <= settings->max_action_bytes) return;
-    if (!world->suspect_count && world->last_rule) ens_note_suspect(world, world->last_rule->name);
+    if (failure_of(world) || (world->chain <= settings->max_chain && bytes <= settings->max_action_bytes)) return;
+    suspect_emitters(world);
     if (world->chain > settings->max_chain) {
         stop_runaway(world, "links in a chain of causes", settings->max_chain, "max_chain");
     } else {

@@ -59,7 +59,6 @@ typedef struct Frame {
 struct ens_world {
     Store store;
     const Rule *rule; /* that is running; NULL for the host */
-    const Rule *last_rule;
     Frame *frame;
     Clock *clock;
     int32_t beat;
@@ -95,7 +94,6 @@ struct ens_world {
     Schedule schedule;
     uint32_t phase_seen[PHASES];
 
-    size_t bytes_before; /* the host's own writes, which do not count against the action */
     size_t largest_flush;
     uint32_t suspect_count;
     const char *suspects[MAX_SUSPECTS];
@@ -209,7 +207,6 @@ HOT_INLINE void enter_frame(ens_world *world, Frame *frame, ens_type type) {
 }
 
 HOT_INLINE void leave_frame(ens_world *world, const Frame *frame) {
-    world->last_rule = world->rule;
     world->frame = frame->outer;
     world->rule = frame->outer_rule;
     world->store.reporter.rule = frame->outer_rule ? frame->outer_rule->name : NULL;

@@ -73,6 +73,8 @@ HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *
         RingHead at = *head_at(store, ATTACHED, slot_of(subject.id));
         for (const Attachment *attachment; at.count--; at.first = attachment->of_subject.next) {
             attachment = attachment_at(store, at.first);
+            PREFETCH(&store->spaces[ATTACHMENTS].slots[at.first]);
+            PREFETCH(&store->columns[ATTACHMENT_COLUMN].head.present[at.first / 64]);
             RuleList rules = store->book->bundles.items[attachment->bundle]->rules;
             for (const Rule **rule = rules.items; rule < rules.items + rules.count; rule++) {
                 if ((*rule)->trigger == stage->trigger && (*rule)->role == role)
@@ -149,7 +151,7 @@ static NEVER_INLINE void note_verdict(ens_world *world, const Frame *frame, ens_
 }
 
 /* In a world too large for the cache, an event's cost is its misses. This starts them all at once. */
-static NEVER_INLINE void prefetch_roles(Store *store, const Type *event, const char *payload) {
+HOT_INLINE void prefetch_roles(Store *store, const Type *event, const char *payload) {
     Roles roles = event->plan->roles;
     const Column *likely = store->columns[event->number].last_written;
     for (uint32_t r = 0; r < roles.count; r++) {

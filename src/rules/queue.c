@@ -44,6 +44,9 @@ static ens_status emit(ens_world *world, ens_type handle, const void *payload, b
         return FAIL(world, ENS_ERROR_READ_ONLY, "ens_emit of %s: %s cannot emit", event->desc.name, lock);
     if (!world->rule) return take_input(world, event, payload);
 
+    /* This stops a rule that would emit for ever. */
+    check_limits(world);
+    if (UNLIKELY(failure_of(world))) return failure_of(world);
     Waiting waiting = {event, keep_payload(world, event, payload), world->rule->name, world->beat, world->chain + 1, 0,
                        0};
     return waiting.payload && ens_enqueue(world, waiting, ahead ? AHEAD : event->phase) ? ENS_OK : ENS_ERROR_MEMORY;

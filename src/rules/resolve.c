@@ -21,8 +21,7 @@ static NEVER_INLINE void settle(ens_world *world) {
 }
 
 static void end_game(ens_world *world, const Rule *rule, void *payload) {
-    Vetter vetter = vetter_of(&world->store);
-    if (ens_vet_fields(&vetter, rule->type, rule->type->all.fields, payload) || !write_clock(world)) return;
+    if (failure_of(world) || !write_clock(world)) return;
     world->clock->ended = true;
     clear_queue(&world->queue);
     world->queue.ending =
@@ -41,6 +40,8 @@ static NEVER_INLINE void test_endings(ens_world *world, uint32_t phase) {
         frame.call.event_ = payload;
         world->store.journal.lock = "an ending test";
         ens_call_for_each(world, &frame, rule);
+        Vetter vetter = vetter_of(&world->store);
+        if (frame.verdict) ens_vet_fields(&vetter, rule->type, rule->type->all.fields, payload);
         leave_frame(world, &frame);
         if (frame.verdict) {
             end_game(world, rule, payload);

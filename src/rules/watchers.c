@@ -137,7 +137,7 @@ static NEVER_INLINE void test_notices(ens_world *world, uint32_t first) {
 }
 
 /* An attached rule gets one change at a time. */
-HOT_INLINE void consider(ens_world *world, const Rule *rule, Stretch some, uint32_t attachment) {
+static NEVER_INLINE void consider(ens_world *world, const Rule *rule, Stretch some, uint32_t attachment) {
     Store *store = &world->store;
     if (!array_reserve(&store->memory, &world->notices, some.end - some.first)) return;
     uint32_t first = world->notices.count;
@@ -154,7 +154,7 @@ HOT_INLINE void consider(ens_world *world, const Rule *rule, Stretch some, uint3
 }
 
 /* A destroyed subject's attachments have ended, but can still be read, and hear of its end. */
-static NEVER_INLINE void consider_attached(ens_world *world, uint8_t reader, uint32_t position) {
+static void consider_attached_to(ens_world *world, uint8_t reader, uint32_t position) {
     Store *store = &world->store;
     const Change *change = &store->changes.items[position];
     const Column *heads = &store->columns[ATTACHED_COLUMN];
@@ -170,6 +170,10 @@ static NEVER_INLINE void consider_attached(ens_world *world, uint8_t reader, uin
             consider(world, rule, (Stretch){position, position + 1}, at.first);
         }
     }
+}
+
+static NEVER_INLINE void consider_attached(ens_world *world, uint8_t reader, Stretch some) {
+    for (uint32_t at = some.first; at < some.end; at++) consider_attached_to(world, reader, at);
 }
 
 /* What a watcher is shown must not move when an earlier one writes. */
@@ -215,20 +219,27 @@ static NEVER_INLINE void order_batches(ens_world *world) {
     }
 }
 
+HOT_INLINE void choose_for_group(ens_world *world, uint8_t reader, const Change *first) {
+    Store *store = &world->store;
+    const Stage *stage = first->column->stages + reader;
+    uint32_t position = (uint32_t)(first - store->changes.items), chosen = world->notices.count;
+    Stretch some = {position, position + first->alike};
+    for (uint32_t i = 0; i < stage->unattached.count; i++) {
+        const Rule *rule = stage->unattached.items[i];
+        /* Most beats change one value and set nothing off, which is quick to see. */
+        bool ruled_out = first->alike == 1 && rule->type && reader != CHECK_READER && !concerns(store, rule, first);
+        if (!ruled_out) consider(world, rule, some, 0);
+    }
+    if (UNLIKELY(stage->has_attached)) consider_attached(world, reader, some);
+    if (world->notices.count > chosen && stage->shows_values) freeze(store, some);
+}
+
 bool ens_choose(ens_world *world, uint8_t reader) {
     Store *store = &world->store;
-    const Change *changes = store->changes.items;
     world->notices.count = world->attached_notices.count = 0;
-    for (Stretch some = {0}; some.end < store->changes.count;) {
-        const Column *column = changes[some.end].column;
-        uint32_t chosen = world->notices.count;
-        some = (Stretch){some.end, some.end + changes[some.end].alike};
-        if (!column->type->plan->stages) continue;
-        const Stage *stage = &column->type->plan->stages[reader];
-        for (uint32_t i = 0; i < stage->unattached.count; i++) consider(world, stage->unattached.items[i], some, 0);
-        for (uint32_t at = some.first; UNLIKELY(stage->has_attached) && at < some.end; at++)
-            consider_attached(world, reader, at);
-        if (world->notices.count > chosen && stage->shows_values) freeze(store, some);
+    for (const Change *first = store->changes.items, *end = first + store->changes.count; first < end;
+         first += first->alike) {
+        if (first->column->stages) choose_for_group(world, reader, first);
     }
     if (!world->notices.count || failure_of(world) || !sort_pairs(&store->memory, &world->notices, 0)) return false;
     if (store->book->has_ordered_notices) order_batches(world);

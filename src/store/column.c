@@ -52,7 +52,9 @@ bool ens_column_grow(Store *store, Column *column, uint32_t slot) {
 }
 
 void ens_column_free_box(Column *column, uint32_t slot) {
-    if (!column->values.boxed || is_present(column, slot) || is_ghost(column, slot)) return;
+    if (!column->values.boxed || is_present(column, slot) || is_ghost(column, slot) ||
+        test_bit(column->head.touched, slot))
+        return;
     ens_cells_free_box(&column->values, slot);
     if (column->shadow) ens_cells_free_box(column->shadow, slot);
 }

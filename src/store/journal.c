@@ -1,8 +1,13 @@
 /* Writing the journal, and undoing it. */
 #include "store/journal.h"
 
+/* The limit is checked between beats too. Here it stops a rule that would write for ever. */
 static bool grow_records(Store *store) {
     Journal *journal = &store->journal;
+    if (journal->open && journal_bytes(store) - store->bytes_before > store->max_journal_bytes) {
+        REPORT(store, ENS_ERROR_RUNAWAY, "the action passed %zu bytes (max_action_bytes)", store->max_journal_bytes);
+        return false;
+    }
     Array(Record) larger = {0};
     if (!array_reserve(&store->memory, &store->outgrown, 1) ||
         !array_reserve(&store->memory, &larger, MAX(journal->records.capacity * 2, 8))) {

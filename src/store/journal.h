@@ -97,7 +97,7 @@ HOT_INLINE void *prepare_value(Store *store, Column *column, uint32_t slot) {
 HOT_INLINE bool remove_value(Store *store, Column *column, uint32_t slot) {
     if (!write_value(store, column, slot)) return false;
     set_absent(column, slot);
-    if (UNLIKELY(column->unusual) && !is_journaled(store, column)) ens_column_free_box(column, slot);
+    if (UNLIKELY(column->unusual)) ens_column_free_box(column, slot);
     return true;
 }
 

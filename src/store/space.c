@@ -80,11 +80,11 @@ HOT_INLINE bool touch_present(Store *store, Column *column, uint32_t slot) {
     return !is_present(column, slot) || touch(store, column, slot, value_at(column, slot));
 }
 
-HOT_INLINE void take_away(Store *store, Column *column, uint32_t slot, bool hold) {
+HOT_INLINE void take_away(Column *column, uint32_t slot, bool hold) {
     if (!is_present(column, slot)) return;
     set_absent(column, slot);
     if (hold) set_bit(column->ghosts, slot);
-    if (UNLIKELY(column->unusual) && !is_journaled(store, column)) ens_column_free_box(column, slot);
+    if (UNLIKELY(column->unusual)) ens_column_free_box(column, slot);
 }
 
 bool ens_space_vacate(Store *store, Space *space, uint32_t slot) {
@@ -95,7 +95,7 @@ bool ens_space_vacate(Store *store, Space *space, uint32_t slot) {
         if (!touch_present(store, space->alive, slot)) return false;
     }
     note_write(store, space->alive);
-    EACH_COLUMN(space, slot, column, take_away(store, column, slot, hold))
+    EACH_COLUMN(space, slot, column, take_away(column, slot, hold))
     set_absent(space->alive, slot);
     if (hold) {
         store->held.items[store->held.count++] = (HeldSlot){space, slot};

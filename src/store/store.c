@@ -21,6 +21,7 @@ static bool init_column(Store *store, Column *column, const Type *type) {
         (Column){.head.number = type->number, .type = type, .space = space, .values = make_cells(type->desc.size)};
     column->values.single = is_singleton(type);
     column->unusual = column->values.boxed;
+    column->stages = type->plan->stages;
     column->sealed = type->sealed;
     column->head.writes = type->plan->is_read || (is_users && type->vetted) ? WRITTEN | WANTED : WRITTEN;
     column->head.tracked = type->plan->is_read || (is_users && (type->values || type->scanned));

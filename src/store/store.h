@@ -28,6 +28,7 @@ typedef struct Column {
     Cells *shadow; /* each value as of the last cut, if the type is scanned or the world audited */
     Derived *derived;
     const Type *type;
+    const Stage *stages; /* its type's, one load nearer */
     Space *space;
 
     /* For an event: what its rules last wrote, as a guess at what they will write next. */
@@ -110,7 +111,9 @@ struct Store {
     const ens_rulebook *book;
     Memory memory;
     size_t allocated;
-    Array(Change) changes; /* as last read from the journal */
+    size_t max_journal_bytes; /* for one action */
+    size_t bytes_before;      /* the host's own writes, which do not count against the action */
+    Array(Change) changes;    /* as last read from the journal */
     Arena change_values;
     bool has_flips;
     uint32_t open_images; /* the rest of `images` are spare buffers */
@@ -270,7 +273,8 @@ HOT_INLINE void set_present(Column *column, uint32_t slot) {
 }
 HOT_INLINE void set_absent(Column *column, uint32_t slot) { ens_set_absent_(&column->head, slot); }
 
-/* Gives back a large component's memory, unless it is present or can still be read. */
+/* Gives back a large component's memory, unless it is present, can still be read, or has a record since the last cut.
+ */
 void ens_column_free_box(Column *column, uint32_t slot);
 
 /* Prefetching, which pays only in a large world. Any slot will do. */
