@@ -216,6 +216,55 @@ static void a_beats_payload_can_be_sent_again_as_an_input(void **state) {
     assert_story(game, "7 7");
 }
 
+static void branch(ens_call *call) {
+    int number = ens_event(call, Note)->number;
+    for (int i = 1; number < 100 && i <= 2; i++) ens_emit(call->world, Note, .number = number * 10 + i);
+}
+
+/* Says the notes depth first, as an account indented by cause would. */
+static void walk_the_tree(const ens_world *world, const ens_action *action) {
+    for (int32_t at = 0; at >= 0;) {
+        const ens_beat *beat = &action->beats[at];
+        say(world, "%d", ens_beat_event(beat, Note)->number);
+        if (beat->first_effect >= 0) {
+            at = beat->first_effect;
+            continue;
+        }
+        while (beat->next_sibling < 0 && beat->cause >= 0) beat = &action->beats[beat->cause];
+        at = beat->next_sibling;
+    }
+}
+
+static void beats_form_a_tree_of_causes_with_a_root_for_each_input(void **state) {
+    SKIRMISH(state);
+    ens_reduce(book, Note, branch);
+    ens_world *world = start_with(game, (ens_world_desc){.on_commit = walk_the_tree});
+    ens_begin(world);
+    ens_emit(world, Note, .number = 1);
+    ens_emit(world, Note, .number = 20);
+    assert_ok(ens_commit(world));
+    assert_story(game, "1 11 111 112 12 121 122 20 201 202");
+    ens_last_action(world);
+    ens_action again = ens_last_action(world);
+    walk_the_tree(world, &again);
+    assert_story(game, "1 11 111 112 12 121 122 20 201 202");
+}
+
+static void name_the_target(const ens_world *world, const ens_action *action) {
+    const Damage *damage = ens_beat_event(action->beats, Damage);
+    if (damage) say(world, "%c%d", letter_of(world, damage->target), ens_alive(world, damage->target));
+}
+
+static void on_commit_can_still_read_what_the_action_destroyed(void **state) {
+    SKIRMISH(state);
+    ens_reduce(book, Damage, die, .role = "target");
+    ens_world *world = start_with(game, (ens_world_desc){.on_commit = name_the_target});
+    ens_entity a = unit(world, 'a');
+    assert_ok(ens_emit(world, Damage, .target = a));
+    assert_story(game, "a0");
+    assert_null(ens_find_last(world, a, Label));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GAME_TEST(beats_know_their_cause_their_sender_and_their_final_payload),
@@ -231,6 +280,8 @@ int main(void) {
         GAME_TEST(on_commit_sees_every_action_of_one_call_but_no_empty_one),
         GAME_TEST(the_latest_action_outlives_host_writes_and_holds_its_texts),
         GAME_TEST(a_beats_payload_can_be_sent_again_as_an_input),
+        GAME_TEST(beats_form_a_tree_of_causes_with_a_root_for_each_input),
+        GAME_TEST(on_commit_can_still_read_what_the_action_destroyed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@ static void expect_1001_hits_in_order(Game *game) {
     assert_int_equal(points(world), 1001);
     ens_action action = ens_last_action(world);
     assert_int_equal(action.count, 1001);
-    for (uint32_t i = 0; i < action.count; i++) assert_int_equal(ens_beat_event(&action.beats[i], Damage)->dealt, i);
+    for (uint32_t i = 0; i < action.count; i++) assert_int_equal(((const Damage *)action.beats[i].payload)->dealt, i);
 }
 
 static void a_payload_survives_a_thousand_emits(void **state) {

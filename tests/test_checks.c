@@ -370,6 +370,37 @@ static void a_check_cannot_amend_a_field_to_what_it_cannot_hold(void **state) {
     assert_int_equal(ens_get(world, a, Temper)->mood, CALM);
 }
 
+static void clamp_and_look_back(ens_call *call) {
+    int before = ens_before(call, Health)->hp;
+    const Health *kept = ens_before(call, Health);
+    ens_proposed(call, Health)->hp = before + 1;
+    assert_int_equal(kept->hp, before);
+}
+
+static void expect_one_more(ens_call *call) {
+    assert_int_equal(ens_after(call, Health)->hp, ens_before(call, Health)->hp + 1);
+    score(call);
+}
+
+static void earlier_values_survive_thousands_of_amendments_and_new_timers(void **state) {
+    SKIRMISH(state);
+    ens_index(book, Health, "hp");
+    ens_check(book, Health, clamp_and_look_back, .on = ENS_CHANGED);
+    ens_every(book, 5, speak, AS("sting"), ENS_WITH(Poison));
+    ens_watch(book, Health, expect_one_more);
+    ens_world *world = start(game);
+    for (int i = 0; i < 3000; i++) {
+        ens_spawn(world, (Health, .hp = i));
+        ens_flush(world);
+    }
+    for (ens_query q = ens_select(world); ens_next(&q);) {
+        ens_set(world, q.entity, Health, hp, -1);
+        ens_add(world, q.entity, Poison);
+    }
+    assert_ok(ens_flush(world));
+    assert_int_equal(points(world), 3000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GAME_TEST(a_check_amends_a_change_before_later_checks_and_watchers_see_it),
@@ -392,6 +423,7 @@ int main(void) {
         GAME_TEST(checks_pick_single_rows_out_of_a_written_run),
         GAME_TEST(a_text_that_a_check_puts_in_or_restores_stays_alive),
         GAME_TEST(a_check_cannot_amend_a_field_to_what_it_cannot_hold),
+        GAME_TEST(earlier_values_survive_thousands_of_amendments_and_new_timers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

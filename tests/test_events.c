@@ -42,7 +42,7 @@ static void an_input_is_copied_and_omitted_fields_are_zero(void **state) {
     ens_after_hook(book, Damage, tell_dealt);
     ens_world *world = start(game);
     Damage mine = {.amount = 8, .dealt = 3};
-    assert_ok(ens_emit_raw(ens_emitter_of(world), ENS_TYPE(Damage), &mine));
+    assert_ok(ens_emit_payload(world, Damage, &mine));
     assert_int_equal(mine.amount, 8);
     assert_ok(ens_emit(world, Damage));
     assert_ok(ens_emit(world, Damage, .amount = 1));

@@ -57,7 +57,7 @@ static void what_came_and_went_before_the_phase_is_silent(void **state) {
 
 static void dig(ens_call *call) {
     int number = ens_event(call, Note)->number;
-    if (number % 2) ens_edit(call->world, call->entity, Map)->tiles[number * 100] = number;
+    if (number % 2) ens_edit(call->world, call->entity, Map)->tiles[(size_t)number * 100] = number;
     ens_set(call->world, call->entity, Map, tiles[1], number % 4);
     if (number < 4) ens_emit(call->world, Note, .number = number + 1);
 }
@@ -377,6 +377,28 @@ static void a_failed_action_leaves_nothing_for_a_phase_to_hear(void **state) {
     assert_story(game, "net:a10>9 net:a9>8");
 }
 
+static void report_next(ens_call *call) { ens_emit_next(call->world, Late, .number = hp(call->world, call->entity)); }
+
+static void count_batch(ens_call *call) {
+    say(call->world, "batch%u", (unsigned)call->count);
+    ens_emit(call->world, Note, .number = 9);
+}
+
+static void a_phases_watchers_run_as_one_round_and_emit_next_in_order(void **state) {
+    SKIRMISH(state);
+    define_fight(book);
+    ens_watch(book, Health, report_next, .phase = "deaths", .begin = count_batch, .end = count_batch);
+    ens_reduce(book, Late, tell_late);
+    ens_reduce(book, Note, tell_note);
+    ens_world *world = start(game);
+    ens_entity a = unit(world, 'a'), b = unit(world, 'b');
+    settle(game);
+    ens_set(world, b, Health, hp, 3);
+    ens_set(world, a, Health, hp, 2);
+    assert_ok(ens_flush(world));
+    assert_story(game, "batch2 batch2 late2 late3 9 9");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GAME_TEST(a_watcher_in_a_phase_sees_the_net_change_over_many_beats),
@@ -397,6 +419,7 @@ int main(void) {
         GAME_TEST(empty_ticks_do_not_test_the_ending_so_a_time_limit_needs_a_timer),
         GAME_TEST(a_failed_action_leaves_no_ending_test_owing),
         GAME_TEST(a_failed_action_leaves_nothing_for_a_phase_to_hear),
+        GAME_TEST(a_phases_watchers_run_as_one_round_and_emit_next_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
