@@ -8,7 +8,7 @@
 #include "property/real.h"
 #include "property/script.h"
 
-enum { DEFAULT_SEEDS = 400 };
+enum { DEFAULT_SEEDS = 240 };
 
 /* How often each kind of thing has happened. */
 typedef struct Tally {

@@ -260,8 +260,6 @@ static bool run_watchers(Model *model, int phase) {
     Turns turns;
     list_turns(model, ENS_STEP_WATCH, &turns);
     for (const Turn *turn = turns.items; turn < turns.items + turns.count; turn++) {
-        const AttachmentInfo *info = &turn->attachment.info;
-        if (info->holder != info->subject && !in_slot(after, slot_of(info->holder))->alive) continue;
         for (int i = 0; i < slots.count && turn->rule->phase == phase; i++) {
             int slot = (int)slots.items[i];
             Call call;

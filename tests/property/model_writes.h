@@ -190,8 +190,8 @@ static void end_ties(Model *model, Id id) {
     }
     for (int i = state->attachments.count; i-- > 0;) {
         Attachment *attachment = &state->attachments.items[i];
-        if (attachment->info.subject != id && attachment->info.holder != id) continue;
-        if (!attachment->ended) leave_slot(model, &state->attachment_slots, attachment->id);
+        if (attachment->ended || (attachment->info.subject != id && attachment->info.holder != id)) continue;
+        leave_slot(model, &state->attachment_slots, attachment->id);
         attachment->ended = true;
         if (attachment->info.subject != id) REMOVE_AT(state->attachments, i);
     }

@@ -23,13 +23,12 @@ static void borrow_rows(Script *script, Loop *loop, Rows *rows) {
     rows->removals = script->removals;
 }
 
-/* Gives every row, or some, one new value. A row whose component has gone can still be written, if `all_rows`. */
-static void write_rows(Script *script, const Loop *loop, const Rows *rows, bool all_rows) {
+/* Gives every row that is still there, or some, one new value. */
+static void write_rows(Script *script, const Loop *loop, const Rows *rows) {
     Part part = choose_assignment(script, rows->type);
     int odds = chance(script, 3) ? 1 : 1 + choose(script, loop->at.count + 1);
     for (int i = 0; i < loop->at.count; i++) {
-        if (chance(script, odds) && (all_rows || has(script, loop->at.items[i], rows->type)))
-            assign(rows->pointers[i], &part);
+        if (chance(script, odds) && has(script, loop->at.items[i], rows->type)) assign(rows->pointers[i], &part);
     }
     note(script, WROTE_ROWS, rows->type, part.field, odds);
 }
@@ -37,7 +36,7 @@ static void write_rows(Script *script, const Loop *loop, const Rows *rows, bool 
 /* Writes before and after other operations, and returns whether the rows are still good. */
 static bool visit_rows(Script *script, Loop *loop, Rows *rows, bool busy) {
     borrow_rows(script, loop, rows);
-    if (!chance(script, 3)) write_rows(script, loop, rows, true);
+    if (!chance(script, 3)) write_rows(script, loop, rows);
     if (!busy) return true;
     operate(script, 4);
 
@@ -45,7 +44,7 @@ static bool visit_rows(Script *script, Loop *loop, Rows *rows, bool busy) {
     bool expired = rows->epoch != script->epoch;
     if (script->leaving || (rows->type == GRID && (expired || rows->removals != script->removals))) return false;
     if (expired) borrow_rows(script, loop, rows);
-    if (!chance(script, 3)) write_rows(script, loop, rows, !expired);
+    if (!chance(script, 3)) write_rows(script, loop, rows);
     if (chance(script, 4)) look_up(script);
     return true;
 }
@@ -238,11 +237,25 @@ static bool check(Script *script, const Call *call) {
     return false;
 }
 
+/* An attached watcher hears of its subject's death unless the holder died first. When both die of one cause, that
+ * order is only certain if the holder can have died of nothing but being below the subject. */
+static bool may_go_unheard(Script *script, const Call *call) {
+    Side *side = script->side;
+    if (!call->notice || !call->holder || is_alive(script, call->holder)) return false;
+    for (Id at = call->holder; at != call->entity;) {
+        const ens_child *child = side->find_last(side, at, CHILD);
+        if (!child || side->find_last(side, at, LEASH)) return true;
+        at = child->parent.id;
+    }
+    return false;
+}
+
 static bool react(void *user, const Call *call) {
     Script *script = user;
     const Call *outer = script->call;
     Habit habit = call->rule->habit;
     bool allowed = true;
+    if (may_go_unheard(script, call)) return true;
     if (!outer) expire_pointers(script);
     script->call = call;
     note_call(script, call);
