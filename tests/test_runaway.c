@@ -188,6 +188,19 @@ static void one_call_that_floods_the_queue_is_named(void **state) {
     expect_runaway(game, (ens_world_desc){.max_action_bytes = 1 << 20}, "max_action_bytes", "flood", "1048576");
 }
 
+static void emit_until_stopped(ens_call *call) {
+    int sent = 0;
+    while (sent < 1000000 && ens_emit(call->world, Note) == ENS_OK) sent++;
+    assert_true(sent < 1000000);
+}
+
+static void a_loop_inside_one_call_is_stopped_by_its_memory(void **state) {
+    SKIRMISH(state);
+    ens_reduce(book, Go, emit_until_stopped);
+    expect_runaway(game, (ens_world_desc){.max_action_bytes = 1 << 20}, "max_action_bytes", "emit_until_stopped",
+                   "1048576");
+}
+
 static void a_loop_in_a_flush_is_undone_and_the_write_stands(void **state) {
     SKIRMISH(state);
     ens_watch(book, Score, score);
@@ -341,6 +354,7 @@ int main(void) {
         GAME_TEST(a_loop_of_large_payloads_names_both_rules),
         GAME_TEST(watchers_that_breed_are_stopped_by_their_memory),
         GAME_TEST(one_call_that_floods_the_queue_is_named),
+        GAME_TEST(a_loop_inside_one_call_is_stopped_by_its_memory),
         GAME_TEST(a_loop_in_a_flush_is_undone_and_the_write_stands),
         GAME_TEST(a_loop_in_a_tick_inside_a_transaction_spares_the_transaction),
         GAME_TEST(a_chain_may_be_exactly_as_long_as_the_limit),
