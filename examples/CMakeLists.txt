@@ -7,6 +7,4 @@ foreach(source IN LISTS examples)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS games/battle/*.c)
-if(sources)
-    ensue_add_program(battle ${sources})
-endif()
+ensue_add_program(battle ${sources})

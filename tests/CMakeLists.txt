@@ -11,14 +11,12 @@ if(NOT ENSUE_TESTS)
     return()
 endif()
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/kernels.c")
 ensue_add_program(kernels kernels.c)
 target_include_directories(kernels PRIVATE "${PROJECT_SOURCE_DIR}/src")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
     add_test(NAME kernels COMMAND kernels neon)
 else()
     add_test(NAME kernels COMMAND kernels)
-endif()
 endif()
 
 # The host's cmocka does not link for another target.
@@ -56,10 +54,8 @@ foreach(source IN LISTS tests)
     endforeach()
 endforeach()
 
-if(TARGET test_battle AND TARGET battle)
 target_compile_definitions(test_battle PRIVATE BATTLE_PROGRAM="$<TARGET_FILE:battle>")
 add_dependencies(test_battle battle)
-endif()
 
 include("${PROJECT_SOURCE_DIR}/cmake/doc_samples.cmake")
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
