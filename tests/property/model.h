@@ -374,7 +374,7 @@ static ens_status model_emit(Side *side, Event event, bool next) {
     Model *model = model_of(side);
     if (model->rules_running) {
         enqueue(&model->state, (Waiting){.phase = next ? AHEAD : event.type, .event = event});
-        return ENS_OK;
+        return model->failure;
     }
     ens_status status = model_flush(side);
     if (status) return status;
