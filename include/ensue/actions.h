@@ -13,10 +13,10 @@ ENS_API ens_emitter *ens_emitter_of(ens_world *world);
 
 /* Sends an event to a world or emitter: ens_emit(world, Damage, .target = orc, .amount = 3).
  *
- * From a rule, the event waits its turn in the queue. From the host it is an input: after a flush, it and all that
- * ensues are resolved as one action. The result is then ENS_OK or ENS_CANCELLED, which commit; ENS_REFUSED, with the
- * guard's reason in ens_last_error; ENS_ENDED if the game was already over; or an error. If the flush fails, its
- * error is returned and the input is not tried. */
+ * From a rule, the event waits its turn in the queue, unless the action has already failed. From the host it is an
+ * input: after a flush, it and all that ensues are resolved as one action. The result is then ENS_OK or ENS_CANCELLED,
+ * which commit; ENS_REFUSED, with the guard's reason in ens_last_error; ENS_ENDED if the game was already over; or an
+ * error. If the flush fails, its error is returned and the input is not tried. */
 #define ens_emit(target, ...) ens_emit_raw(ENS_EMITTER_(target), ENS_PAYLOAD_(__VA_ARGS__))
 ENS_API ens_status ens_emit_raw(ens_emitter *emitter, ens_type event, const void *payload);
 

@@ -27,19 +27,20 @@
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* It takes a byte at a time, with no branch on the bits. */
+/* It takes a byte at a time, with no branch on the bits. A big-endian word has its bytes in reverse. */
 uint32_t ens_list_bits(const uint64_t *words, uint32_t count, uint16_t *out) {
     static _Alignas(16) const uint16_t positions[256][8] = {ROWS_7(0), ROWS_7(7)},
                                        starts[128][8] = {STARTS_64(0), STARTS_64(512)};
     static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
+    const uint8_t *bytes = (const uint8_t *)words, reversal = *(const uint8_t *)&(uint16_t){1} ? 0 : 7;
     uint16_t *next = out;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = words[i];
-        for (size_t byte = 0; byte < 8; byte++, bits >>= 8) {
+    for (size_t word = 0; word < count; word++) {
+        for (size_t i = 0; i < 8; i++) {
+            size_t at = word * 8 + i, byte = bytes[word * 8 + (i ^ reversal)];
             uint16_t eight[8];
-            for (int k = 0; k < 8; k++) eight[k] = (uint16_t)(positions[(uint8_t)bits][k] + starts[i * 8 + byte][k]);
+            for (int k = 0; k < 8; k++) eight[k] = (uint16_t)(positions[byte][k] + starts[at][k]);
             memcpy(next, eight, sizeof eight);
-            next += counts[(uint8_t)bits];
+            next += counts[byte];
         }
     }
     return (uint32_t)(next - out);

@@ -14,36 +14,42 @@
 #include <arm_neon.h>
 #endif
 
-/* A kernel is these loops around a way to ask whether a line differs, and a way to ask where. The first lists every
- * line and keeps those that differ, because a branch on sparse changes would be mispredicted at each of them.
- * Meanwhile it fetches what follows `b`, which a sweep needs next. */
-#define KERNEL(name, line_differs, compare_line)                                     \
-    static size_t name(const char *a, const char *b, size_t size, Difference *out) { \
-        Difference *end = out;                                                       \
-        uintptr_t ahead = (uintptr_t)b + size;                                       \
-        UNROLL for (size_t at = 0; at < size; at += LINE) {                          \
-            PREFETCH((const void *)(ahead + at));                                    \
-            end->offset = at;                                                        \
-            end += line_differs(a + at, b + at);                                     \
-        }                                                                            \
-        for (Difference *line = out; line < end; line++)                             \
-            line->bytes = compare_line(a + line->offset, b + line->offset);          \
-        return (size_t)(end - out);                                                  \
+/* A kernel is these loops around a way to ask whether a pair of lines differs, and a way to ask where a line does. The
+ * first only collects bits, because a branch on sparse changes would be mispredicted at each of them. Meanwhile it
+ * fetches the next page, which a sweep needs next. */
+#define KERNEL(name, pair_differs, compare_line)                                                      \
+    static size_t name(const char *a, const char *b, size_t size, uintptr_t ahead, Difference *out) { \
+        uint64_t pairs = 0;                                                                           \
+        for (size_t at = 0; at < size; at += PAIR) {                                                  \
+            PREFETCH((const void *)(ahead + at));                                                     \
+            PREFETCH((const void *)(ahead + at + LINE));                                              \
+            pairs += pairs + pair_differs(a + at, b + at);                                            \
+        }                                                                                             \
+        Difference *end = out;                                                                        \
+        while (pairs) {                                                                               \
+            size_t first = size - PAIR - (size_t)take_bit(&pairs) * PAIR;                             \
+            for (size_t at = first; at < first + PAIR; at += LINE) {                                  \
+                *end = (Difference){compare_line(a + at, b + at), at};                                \
+                end += end->bytes != 0;                                                               \
+            }                                                                                         \
+        }                                                                                             \
+        return (size_t)(end - out);                                                                   \
     }
-
-static uint64_t compare_bytes(const char *a, const char *b, size_t size) {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < size; i++) bytes |= (uint64_t)(a[i] != b[i]) << i;
-    return bytes;
-}
 
 static inline bool portable_differs(const char *a, const char *b) {
     uint64_t any = 0;
-    for (size_t i = 0; i < LINE; i += 8) any |= load_word(a + i) ^ load_word(b + i);
+    for (size_t i = 0; i < PAIR; i += 8) any |= load_word(a + i) ^ load_word(b + i);
     return any != 0;
 }
 
-static inline uint64_t portable_line(const char *a, const char *b) { return compare_bytes(a, b, LINE); }
+static inline uint64_t portable_line(const char *a, const char *b) {
+    uint64_t bytes = 0;
+    for (size_t word = 0; word < LINE; word += 8) {
+        if (load_word(a + word) == load_word(b + word)) continue;
+        for (size_t i = word; i < word + 8; i++) bytes |= (uint64_t)(a[i] != b[i]) << i;
+    }
+    return bytes;
+}
 
 KERNEL(portable_kernel, portable_differs, portable_line)
 
@@ -53,9 +59,9 @@ static inline __m128i sse2_same(const char *a, const char *b, size_t at) {
 }
 
 static inline bool sse2_differs(const char *a, const char *b) {
-    __m128i low = _mm_and_si128(sse2_same(a, b, 0), sse2_same(a, b, 16)),
-            high = _mm_and_si128(sse2_same(a, b, 32), sse2_same(a, b, 48));
-    return _mm_movemask_epi8(_mm_and_si128(low, high)) != 0xFFFF;
+    __m128i same = sse2_same(a, b, 0);
+    for (size_t at = 16; at < PAIR; at += 16) same = _mm_and_si128(same, sse2_same(a, b, at));
+    return (unsigned)_mm_movemask_epi8(same) < 0xFFFF;
 }
 
 static inline uint64_t sse2_line(const char *a, const char *b) {
@@ -75,7 +81,9 @@ AVX2 static inline __m256i avx2_same(const char *a, const char *b) {
 }
 
 AVX2 static inline bool avx2_differs(const char *a, const char *b) {
-    return _mm256_movemask_epi8(_mm256_and_si256(avx2_same(a, b), avx2_same(a + 32, b + 32))) != -1;
+    __m256i same = avx2_same(a, b);
+    for (size_t at = 32; at < PAIR; at += 32) same = _mm256_and_si256(same, avx2_same(a + at, b + at));
+    return (uint32_t)_mm256_movemask_epi8(same) < UINT32_MAX;
 }
 
 AVX2 static inline uint64_t avx2_line(const char *a, const char *b) {
@@ -101,9 +109,9 @@ static inline uint8x16_t neon_same(const char *a, const char *b, size_t at) {
 }
 
 static inline bool neon_differs(const char *a, const char *b) {
-    uint8x16_t low = vandq_u8(neon_same(a, b, 0), neon_same(a, b, 16)),
-               high = vandq_u8(neon_same(a, b, 32), neon_same(a, b, 48));
-    return vminvq_u8(vandq_u8(low, high)) == 0;
+    uint8x16_t same = neon_same(a, b, 0);
+    for (size_t at = 16; at < PAIR; at += 16) same = vandq_u8(same, neon_same(a, b, at));
+    return vminvq_u8(same) == 0;
 }
 
 /* NEON has no movemask: each differing byte keeps its own bit's weight, and pairwise sums pack them. */
@@ -146,14 +154,22 @@ static void mark_line(uint64_t bytes, uint32_t start, uint32_t unit, uint64_t *m
 
 void ens_mark_differences(Kernel *kernel, const char *a, const char *b, size_t size, uint32_t unit, uint64_t *mask,
                           uint32_t first) {
-    Difference found[256];
-    size_t at = 0;
-    while (size - at >= LINE) {
-        size_t some = MIN((size - at) / LINE, COUNT_OF(found)) * LINE, count = kernel(a + at, b + at, some, found);
+    Difference found[KERNEL_BYTES / LINE];
+    for (size_t at = 0, some; at < size; at += some) {
+        size_t count;
+        some = MIN((size - at) / PAIR * PAIR, KERNEL_BYTES);
+        if (some) {
+            count = kernel(a + at, b + at, some, (uintptr_t)b + size + at, found);
+        } else if (size >= PAIR) {
+            /* The tail overlaps what went before, which does no harm. */
+            at = size - (some = PAIR);
+            count = kernel(a + at, b + at, some, (uintptr_t)b + at, found);
+        } else {
+            char padded[2][PAIR] = {{0}};
+            some = size;
+            count = kernel(memcpy(padded[0], a, size), memcpy(padded[1], b, size), PAIR, (uintptr_t)b, found);
+        }
         for (size_t i = 0; i < count; i++)
             mark_line(found[i].bytes, (uint32_t)(at + found[i].offset), unit, mask, first);
-        at += some;
     }
-    if (at == size) return;
-    mark_line(compare_bytes(a + at, b + at, size - at), (uint32_t)at, unit, mask, first);
 }

@@ -5,16 +5,16 @@
 #include "base/compiler.h"
 #include "ensue/world.h"
 
-enum { LINE = 64 };
+enum { LINE = 64, PAIR = 2 * LINE, KERNEL_BYTES = 64 * PAIR };
 
 typedef struct Difference {
     uint64_t bytes; /* a bit for each byte of the line that differs */
     size_t offset;
 } Difference;
 
-/* Compares whole lines, with no need for alignment. Lists those that differ in `out`, which has room for them all,
- * and returns how many there are. */
-typedef size_t Kernel(const char *a, const char *b, size_t size, Difference *out);
+/* Compares whole pairs of lines, up to KERNEL_BYTES, with no need for alignment. Lists the lines that differ in `out`,
+ * which has room for them all, and returns how many there are. It prefetches as many bytes from `ahead`. */
+typedef size_t Kernel(const char *a, const char *b, size_t size, uintptr_t ahead, Difference *out);
 
 /* The kernel, or NULL if it cannot run here. It asks the processor, which is slow, so keep the answer. */
 Kernel *ens_find_kernel(ens_kernel kernel);

@@ -11,27 +11,23 @@ static uint32_t *find_moment(const Schedule *schedule, int64_t tick) {
     return link;
 }
 
-static void put_in_heap(Schedule *schedule, uint32_t position, uint32_t number) {
-    schedule->heap.items[position] = number;
-    moment_at(schedule, number)->heap_position = position;
+static void put_in_heap(Schedule *schedule, uint32_t position, Pair entry) {
+    schedule->heap.items[position] = entry;
+    moment_at(schedule, (uint32_t)entry.value)->heap_position = position;
 }
 
-static int64_t tick_in_heap(const Schedule *schedule, uint32_t position) {
-    return moment_at(schedule, schedule->heap.items[position])->tick;
-}
-
-/* Fills a hole in the heap with this moment, moving it up or down to where it belongs. */
-static void settle_in_heap(Schedule *schedule, uint32_t hole, uint32_t number) {
-    int64_t tick = moment_at(schedule, number)->tick;
-    for (; hole && tick_in_heap(schedule, (hole - 1) / 2) > tick; hole = (hole - 1) / 2) {
-        put_in_heap(schedule, hole, schedule->heap.items[(hole - 1) / 2]);
+/* Fills a hole in the heap with this entry, moving it up or down to where it belongs. */
+static void settle_in_heap(Schedule *schedule, uint32_t hole, Pair entry) {
+    const Pair *heap = schedule->heap.items;
+    uint32_t count = schedule->heap.count;
+    for (; hole && heap[(hole - 1) / 2].key > entry.key; hole = (hole - 1) / 2)
+        put_in_heap(schedule, hole, heap[(hole - 1) / 2]);
+    for (uint32_t child; (child = hole * 2 + 1) < count; hole = child) {
+        child += heap[MIN(child + 1, count - 1)].key < heap[child].key;
+        if (heap[child].key > entry.key) break;
+        put_in_heap(schedule, hole, heap[child]);
     }
-    for (uint32_t child; (child = hole * 2 + 1) < schedule->heap.count; hole = child) {
-        child += child + 1 < schedule->heap.count && tick_in_heap(schedule, child + 1) < tick_in_heap(schedule, child);
-        if (tick_in_heap(schedule, child) > tick) break;
-        put_in_heap(schedule, hole, schedule->heap.items[child]);
-    }
-    put_in_heap(schedule, hole, number);
+    put_in_heap(schedule, hole, entry);
 }
 
 static bool reserve_moment(const Memory *memory, Schedule *schedule) {
@@ -43,21 +39,21 @@ static bool reserve_moment(const Memory *memory, Schedule *schedule) {
     buckets->count += more;
     memset(buckets->items, 0, buckets->count * sizeof *buckets->items);
     for (uint32_t i = 0; i < schedule->heap.count; i++) {
-        Moment *moment = moment_at(schedule, schedule->heap.items[i]);
-        moment->next = 0;
-        *find_moment(schedule, moment->tick) = schedule->heap.items[i];
+        uint32_t number = (uint32_t)schedule->heap.items[i].value;
+        moment_at(schedule, number)->next = 0;
+        *find_moment(schedule, moment_at(schedule, number)->tick) = number;
     }
     return true;
 }
 
 /* A new moment and a new chunk each get their room first, so that no empty moment is ever left in the heap. */
-static uint32_t add_moment(const Memory *memory, Schedule *schedule, int64_t tick) {
+static NEVER_INLINE uint32_t add_moment(const Memory *memory, Schedule *schedule, int64_t tick) {
     if (!reserve_moment(memory, schedule)) return 0;
     uint32_t number = schedule->free_moment ? schedule->free_moment : ++schedule->moments.count;
     if (schedule->free_moment) schedule->free_moment = moment_at(schedule, number)->next;
     *moment_at(schedule, number) = (Moment){.tick = tick};
     *find_moment(schedule, tick) = number;
-    settle_in_heap(schedule, schedule->heap.count++, number);
+    settle_in_heap(schedule, schedule->heap.count++, (Pair){(uint64_t)tick, number});
     return number;
 }
 
@@ -66,8 +62,8 @@ static void remove_moment(Schedule *schedule, uint32_t number) {
     *find_moment(schedule, moment->tick) = moment->next;
     moment->next = schedule->free_moment;
     schedule->free_moment = number;
-    uint32_t last = schedule->heap.items[--schedule->heap.count];
-    if (last != number) settle_in_heap(schedule, moment->heap_position, last);
+    Pair last = schedule->heap.items[--schedule->heap.count];
+    if (last.value != number) settle_in_heap(schedule, moment->heap_position, last);
 }
 
 static uint32_t add_chunk(Schedule *schedule, uint32_t moment_number) {
@@ -107,36 +103,41 @@ static uint32_t add_timer(const Memory *memory, Schedule *schedule, uint32_t slo
     return number * 16 + chunk->used++;
 }
 
-static uint32_t *place_of(const Schedule *schedule, uint32_t slot) {
-    return (uint32_t *)(void *)schedule->places.blocks[slot / 64] + slot % 64;
+HOT_INLINE void remove_timer(Schedule *schedule, uint32_t place) {
+    TimerChunk *chunk = chunk_at(schedule, place / 16);
+    chunk->slots[place % 16] = 0;
+    if (--chunk->live == 0) remove_chunk(schedule, place / 16);
+}
+
+bool ens_schedule_move(Store *store, Schedule *schedule, uint32_t slot, int64_t due) {
+    uint32_t *place = place_of(schedule, slot);
+    if (*place) remove_timer(schedule, *place);
+    *place = add_timer(&store->memory, schedule, slot, due);
+    return *place != 0;
 }
 
 bool ens_schedule_refresh(Store *store, Schedule *schedule, uint32_t slot) {
     if (!reserve_cell(&store->slabs, &schedule->places, slot)) return false;
-    bool running = is_present(&store->columns[TIMER_COLUMN], slot);
-    int64_t due = timer_at(store, slot)->due;
     uint32_t *place = place_of(schedule, slot);
-    if (*place) {
-        TimerChunk *chunk = chunk_at(schedule, *place / 16);
-        if (running && moment_at(schedule, chunk->moment)->tick == due) return true;
-        chunk->slots[*place % 16] = 0;
-        if (--chunk->live == 0) remove_chunk(schedule, *place / 16);
+    if (!is_present(&store->columns[TIMER_COLUMN], slot)) {
+        if (*place) remove_timer(schedule, *place);
+        *place = 0;
+        return true;
     }
-    *place = running ? add_timer(&store->memory, schedule, slot, due) : 0;
-    return *place || !running;
+    int64_t due = timer_at(store, slot)->due;
+    bool is_current = *place && moment_at(schedule, chunk_at(schedule, *place / 16)->moment)->tick == due;
+    return is_current || ens_schedule_move(store, schedule, slot, due);
 }
 
 bool ens_schedule_list_first(Store *store, const Schedule *schedule, Pairs *due) {
-    uint32_t last = moment_at(schedule, schedule->heap.items[0])->last_chunk, number = last;
+    uint32_t last = moment_at(schedule, (uint32_t)schedule->heap.items[0].value)->last_chunk, number = last;
     do {
         number = chunk_at(schedule, number)->next;
         const TimerChunk *chunk = chunk_at(schedule, number);
         if (!array_reserve(&store->memory, due, CHUNK_SLOTS)) return false;
         for (uint32_t i = 0; i < chunk->used; i++) {
             uint32_t slot = chunk->slots[i];
-            if (!slot) continue;
-            PREFETCH(place_of(schedule, slot));
-            due->items[due->count++] = (Pair){timer_at(store, slot)->order, slot};
+            if (slot) due->items[due->count++] = (Pair){timer_at(store, slot)->order, slot};
         }
     } while (number != last);
     return sort_pairs(&store->memory, due, 0);

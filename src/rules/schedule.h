@@ -25,7 +25,8 @@ typedef struct Moment {
 typedef struct Schedule {
     Array(Moment) moments;
     Array(TimerChunk) chunks;
-    Numbers buckets, heap;
+    Numbers buckets;
+    Pairs heap; /* a tick, and its moment */
     uint32_t free_moment, free_chunk;
     Cells places; /* for each timer's slot: its chunk * 16 + its position there, or 0 */
 } Schedule;
@@ -34,12 +35,19 @@ static inline Timer *timer_at(const Store *store, uint32_t slot) {
     return (Timer *)(void *)store->columns[TIMER_COLUMN].values.blocks[slot / 64] + slot % 64;
 }
 
+static inline uint32_t *place_of(const Schedule *schedule, uint32_t slot) {
+    return (uint32_t *)(void *)schedule->places.blocks[slot / 64] + slot % 64;
+}
+
+/* Gives a new tick to a timer that the schedule has seen before. */
+bool ens_schedule_move(Store *store, Schedule *schedule, uint32_t slot, int64_t due);
+
 /* Brings one timer's entry up to date. */
 bool ens_schedule_refresh(Store *store, Schedule *schedule, uint32_t slot);
 
 /* The earliest tick at which a timer is due, or INT64_MAX. */
 static inline int64_t first_due_tick(const Schedule *schedule) {
-    return schedule->heap.count ? schedule->moments.items[schedule->heap.items[0] - 1].tick : INT64_MAX;
+    return schedule->heap.count ? (int64_t)schedule->heap.items[0].key : INT64_MAX;
 }
 
 /* Appends the timers of that tick, in the order in which they fire. Each pair's value is a slot. */

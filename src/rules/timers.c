@@ -2,14 +2,18 @@
 #include "rules/engine.h"
 #include "store/ring.h"
 
-#define OWNED_TIMERS ((Ring){OWNED_TIMERS_COLUMN, TIMER_COLUMN, offsetof(Timer, of_owner)})
+#define OWNED_TIMERS ((Ring){OWNED_TIMERS_COLUMN, TIMER_LINKS_COLUMN, 0})
 
 /* `draft` has its period, owner, and event or rule. Returns the slot, or NOWHERE. */
 static uint32_t start_timer(ens_world *world, Timer draft, int64_t after) {
     Store *store = &world->store;
     Space *space = &store->spaces[TIMERS];
     uint32_t slot = ens_space_next(store, space);
-    if (slot == NOWHERE || !write_clock(world) || !ens_space_claim(store, space, slot)) return NOWHERE;
+    Column *column = &store->columns[TIMER_LINKS_COLUMN];
+    RingLinks *links = slot == NOWHERE ? NULL : prepare_value(store, column, slot);
+    if (!links || !write_clock(world) || !ens_space_claim(store, space, slot)) return NOWHERE;
+    *links = (RingLinks){0};
+    set_present(column, slot);
     draft.due = world->clock->tick + after;
     draft.order = world->clock->timers_ordered++;
     *timer_at(store, slot) = draft;
@@ -21,15 +25,22 @@ static bool end_timer(Store *store, uint32_t slot) {
            ens_space_vacate(store, &store->spaces[TIMERS], slot);
 }
 
-HOT_INLINE bool move_timer(ens_world *world, uint32_t slot, int64_t after) {
+/* The caller sees to the schedule. */
+HOT_INLINE bool move_timer(ens_world *world, uint32_t slot, Timer *timer, int64_t after) {
     Store *store = &world->store;
-    Timer *timer = timer_at(store, slot);
     if (!write_clock(world) ||
-        !touch_sized(store, &store->columns[TIMER_COLUMN], slot, (const char *)timer, sizeof *timer))
+        !record_write(store, &store->columns[TIMER_COLUMN], slot, (const char *)timer, sizeof *timer))
         return false;
     timer->due = world->clock->tick + after;
     timer->order = world->clock->timers_ordered++;
     return true;
+}
+
+/* It updates the schedule at once, while the timer is in the cache. */
+HOT_INLINE bool repeat_or_end(ens_world *world, uint32_t slot, Timer *timer) {
+    if (!timer->period) return end_timer(&world->store, slot);
+    return move_timer(world, slot, timer, timer->period) &&
+           ens_schedule_move(&world->store, &world->schedule, slot, timer->due);
 }
 
 static bool untie_owner(Store *store, uint32_t owner) {
@@ -97,7 +108,7 @@ static void run_every(ens_world *world, const Rule *rule, ens_entity owner, ens_
 
 void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
     Store *store = &world->store;
-    const Timer *timer = timer_at(store, slot);
+    Timer *timer = timer_at(store, slot);
     if (!test_bit(store->columns[TIMER_COLUMN].head.present, slot) || timer->due != world->clock->tick) return;
     Column *column = timer->event ? &store->columns[timer->event] : NULL;
     if (column && column->type->phase && may_wait) {
@@ -108,9 +119,7 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
     ens_timer handle = {id_at(&store->spaces[TIMERS], slot)};
     ens_beat *beat = begin_beat(world, ENS_BEAT_TIMER, -1, every ? every->name : NULL);
     void *payload = column ? keep_payload(world, column->type, value_at(column, slot)) : NULL;
-    if (UNLIKELY(failure_of(world)) ||
-        !(timer->period ? move_timer(world, slot, timer->period) : end_timer(store, slot)))
-        return;
+    if (UNLIKELY(failure_of(world)) || !repeat_or_end(world, slot, timer)) return;
     beat->entity = entity_at(store, timer->owner);
     if (column) {
         ens_dispatch(world, column->type, payload, handle);
@@ -120,20 +129,26 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
     ens_finish_beat(world);
 }
 
-void ens_fire_next_due(ens_world *world) {
+/* Fetching a timer and then its owner are two misses in a row, so they run a few firings ahead of each other. */
+HOT_INLINE void prefetch_firings(ens_world *world, const Pair *due, uint32_t left) {
     enum { LEAD = 4 };
     Store *store = &world->store;
+    if (left > 2 * LEAD) PREFETCH(timer_at(store, (uint32_t)due[LEAD + LEAD].value));
+    if (left <= LEAD) return;
+    uint32_t slot = (uint32_t)due[LEAD].value;
+    const Timer *timer = timer_at(store, slot);
+    PREFETCH(&store->spaces[TIMERS].slots[slot]);
+    PREFETCH(&store->columns[TIMER_COLUMN].head.present[slot / 64]);
+    PREFETCH(&store->columns[TIMER_COLUMN].head.touched[slot / 64]);
+    PREFETCH(place_of(&world->schedule, slot));
+    prefetch_entity(store, timer->owner, store->columns[timer->event].last_written);
+}
+
+void ens_fire_next_due(ens_world *world) {
     Queue *queue = &world->queue;
-    const Pair *due = queue->due.items + queue->next_due++;
-    uint32_t left = queue->due.count - queue->next_due;
-    if (outgrows_cache(store)) {
-        /* The first has no lead, so it starts off those that follow. */
-        for (uint32_t ahead = queue->next_due == 1 ? 1 : LEAD; ahead <= MIN(left, LEAD); ahead++) {
-            const Timer *timer = timer_at(store, (uint32_t)due[ahead].value);
-            PREFETCH(&store->spaces[TIMERS].slots[due[ahead].value]);
-            prefetch_entity(store, timer->owner, store->columns[timer->event].last_written);
-        }
-    }
+    const Pair *due = queue->due.items + queue->next_due;
+    if (outgrows_cache(&world->store)) prefetch_firings(world, due, queue->due.count - queue->next_due);
+    queue->next_due++;
     ens_fire_timer(world, (uint32_t)due->value, true);
 }
 
@@ -179,7 +194,9 @@ ens_status ens_move_timer(ens_world *world, ens_timer timer, int64_t after) {
     if (status) return status;
     if (!is_in_use(&store->spaces[TIMERS], timer.id))
         return FAIL(world, ENS_ERROR_STALE, "ens_move_timer: the timer is none, or over");
-    return move_timer(world, slot_of(timer.id), after) ? ENS_OK : ENS_ERROR_MEMORY;
+    uint32_t slot = slot_of(timer.id);
+    mark_stale(&store->columns[TIMER_COLUMN], slot);
+    return move_timer(world, slot, timer_at(store, slot), after) ? ENS_OK : ENS_ERROR_MEMORY;
 }
 
 ens_status ens_cancel_timer(ens_world *world, ens_timer timer) {

@@ -234,11 +234,20 @@ HOT_INLINE void choose_for_group(ens_world *world, uint8_t reader, const Change 
     if (world->notices.count > chosen && stage->shows_values) freeze(store, some);
 }
 
+/* After a sweep of a large world, what it changed has left the cache. This fetches the next page's share. */
+HOT_INLINE void prefetch_values(const Change *change, const Change *end) {
+    for (end = change + MIN(end - change, 32); change < end; change++) {
+        PREFETCH(change->after);
+    }
+}
+
 bool ens_choose(ens_world *world, uint8_t reader) {
     Store *store = &world->store;
+    bool prefetches = outgrows_cache(store);
     world->notices.count = world->attached_notices.count = 0;
     for (const Change *first = store->changes.items, *end = first + store->changes.count; first < end;
          first += first->alike) {
+        if (first->alike > 1 && prefetches) prefetch_values(first + first->alike, end);
         if (first->column->stages) choose_for_group(world, reader, first);
     }
     if (!world->notices.count || failure_of(world) || !sort_pairs(&store->memory, &world->notices, 0)) return false;
@@ -301,6 +310,7 @@ HOT_INLINE uint32_t run_plainly(ens_world *world, Frame *frame, const Rule *rule
     for (ens_call *call = &frame->call;;) {
         call_back(world, frame, run);
         if (UNLIKELY(++notice == end || notice->key >= next_rank || failure_of(world))) break;
+        if (end - notice > 8) PREFETCH(&world->store.head.slots[(uint32_t)notice[8].key]);
         const Change *change = &changes[(uint32_t)notice->value];
         call->entity.id = (uint64_t)world->store.head.slots[change->slot].generation << 32 | change->slot;
         call->notice = (uint8_t)(notice->value >> 32);

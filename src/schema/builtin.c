@@ -17,14 +17,8 @@ static bool add_child(ens_rulebook *book) {
 
 bool ens_add_builtins(ens_rulebook *book) {
     const ens_field_desc timer[] = {
-        FIELD(Timer, due, INT64),
-        FIELD(Timer, period, INT64),
-        FIELD(Timer, order, UINT64),
-        FIELD(Timer, owner, UINT32),
-        FIELD(Timer, event, UINT16),
-        FIELD(Timer, rule, UINT16),
-        FIELD(Timer, of_owner.next, UINT32),
-        FIELD(Timer, of_owner.previous, UINT32),
+        FIELD(Timer, due, INT64),    FIELD(Timer, period, INT64), FIELD(Timer, order, UINT64),
+        FIELD(Timer, owner, UINT32), FIELD(Timer, event, UINT16), FIELD(Timer, rule, UINT16),
     };
     const ens_field_desc attachment[] = {
         FIELD(Attachment, order, UINT64),           FIELD(Attachment, bundle, UINT32),
@@ -39,6 +33,7 @@ bool ens_add_builtins(ens_rulebook *book) {
         FIELD(Clock, ended, BOOL),
     };
     const ens_field_desc head[] = {FIELD(RingHead, first, UINT32), FIELD(RingHead, count, UINT32)};
+    const ens_field_desc links[] = {FIELD(RingLinks, next, UINT32), FIELD(RingLinks, previous, UINT32)};
     const ens_field_desc seed[] = {{.name = "seed", .kind = ENS_FIELD_UINT64}};
 
 #define DESC(name, kind, fields, Struct) \
@@ -52,6 +47,7 @@ bool ens_add_builtins(ens_rulebook *book) {
            add(book, ENTITIES, DESC("ens_timers", COMPONENT, head, RingHead)) &&
            add(book, ENTITIES, DESC("ens_attached", COMPONENT, head, RingHead)) &&
            add(book, ENTITIES, DESC("ens_held", COMPONENT, head, RingHead)) &&
+           add(book, TIMERS, DESC("ens_timer_links", COMPONENT, links, RingLinks)) &&
            add(book, ENTITIES, DESC("ens_clock", SINGLETON, clock, Clock)) &&
            add(book, ENTITIES, DESC("ens_seed", SINGLETON, seed, uint64_t));
 }

@@ -18,6 +18,7 @@ enum {
     OWNED_TIMERS_COLUMN,
     ATTACHED_COLUMN,
     HELD_COLUMN,
+    TIMER_LINKS_COLUMN,
     CLOCK_COLUMN,
     SEED_COLUMN,
     BUILTIN_COUNT
@@ -33,13 +34,13 @@ typedef struct RingLinks {
     uint32_t next, previous;
 } RingLinks;
 
+/* Its links among its owner's timers are a column apart, so that a firing reads one cache line. */
 typedef struct Timer {
     int64_t due, period;
     uint64_t order; /* among the timers due together */
     uint32_t owner;
     uint16_t event; /* its column, or 0 for an ens_every */
     uint16_t rule;  /* the ens_every */
-    RingLinks of_owner;
 } Timer;
 
 typedef struct Attachment {

@@ -77,16 +77,20 @@ const ens_field_desc *ens_differing_field(const Type *type, uint64_t fields, con
     return NULL;
 }
 
-static bool ends_name(char c) {
-    return c == 0 || c == ',' || c == ' ' || c == '\n' || c == '=' || c == '[' || c == '.';
+/* Control characters, the space, ',', '.', '=' and '['. */
+static bool ends_name(unsigned char c) {
+    const uint64_t low = (bit_of(' ' + 1) - 1) | bit_of(',') | bit_of('.') | bit_of('=');
+    return c < 64 ? low >> c & 1 : c == '[';
 }
 
-static uint32_t find_field(const Type *type, const char *name, size_t length) {
+/* The field whose name starts the text, or NOWHERE. Moves the text past that name. */
+static uint32_t find_field(const Type *type, const char **text) {
     for (uint32_t i = 0; i < type->desc.field_count; i++) {
-        const char *candidate = type->desc.fields[i].name;
-        size_t same = 0;
-        while (same < length && candidate[same] == name[same]) same++;
-        if (same == length && !candidate[length]) return i;
+        const char *name = type->desc.fields[i].name, *at = *text;
+        while (*name && *name == *at) name++, at++;
+        if (*name || !ends_name((unsigned char)*at)) continue;
+        *text = at;
+        return i;
     }
     return NOWHERE;
 }
@@ -115,9 +119,11 @@ ens_status ens_parse_fields(Reporter *reporter, const Type *type, const char *na
         bool is_setting = *at == '.';
         if (is_setting) at += at[1] == ' ' ? 2 : 1;
         const char *name = at;
-        while (!ends_name(*at)) at++;
-        uint32_t position = find_field(type, name, (size_t)(at - name));
-        if (is_setting) at = end_of_setting(at);
+        uint32_t position = find_field(type, &at);
+        if (is_setting && position != NOWHERE) {
+            const char *line_end = type->desc.fields[position].count ? NULL : strchr(at, '\n');
+            at = line_end ? line_end : end_of_setting(at);
+        }
         while (*at == ' ') at++;
         if (position == NOWHERE || (*at && *at != ',' && *at != '\n')) {
             return ens_report(reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field \"%.*s\"", type->desc.name,
@@ -129,8 +135,9 @@ ens_status ens_parse_fields(Reporter *reporter, const Type *type, const char *na
 }
 
 const ens_field_desc *ens_parse_field(Reporter *reporter, const Type *type, const char *name) {
-    uint32_t position = name ? find_field(type, name, strlen(name)) : NOWHERE;
-    if (position != NOWHERE) return &type->desc.fields[position];
+    const char *rest = name;
+    uint32_t position = name ? find_field(type, &rest) : NOWHERE;
+    if (position != NOWHERE && !*rest) return &type->desc.fields[position];
     ens_report(reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field \"%s\"", type->desc.name, shown(name));
     return NULL;
 }

@@ -79,13 +79,16 @@ static Image *open_image(Store *store, Column *column, uint32_t slot, Shape shap
         *spare = (Image){0};
     }
     Image *image = &store->images.items[store->open_images];
-    size_t size = patch_size(shape, stretch_size(shape, units));
-    if (image->capacity < size) {
-        Patch *larger = ens_resize(&store->memory, image->patch, image->capacity, size);
+    size_t size = patch_size(shape, stretch_size(shape, units)) + LINE;
+    if (image->buffer.size < size) {
+        void *larger = ens_resize(&store->memory, image->buffer.start, image->buffer.size, size);
         if (!larger) return NULL;
-        image->patch = larger;
-        image->capacity = size;
+        image->buffer = (Block){larger, size};
     }
+
+    /* The copy starts on a cache line, as a page does, so that no vector load spans two. */
+    uintptr_t bytes = (uintptr_t)image->buffer.start + sizeof(Patch) + shape.words * sizeof(uint64_t);
+    image->patch = (Patch *)(void *)((char *)image->buffer.start + (0 - bytes) % LINE);
     bool large = column->values.boxed;
     if (!ens_add_record(store, column, slot, large ? WAS_RANGES : WAS_ROWS, image->patch, large ? SETS_TOUCHED : 0))
         return NULL;

@@ -79,7 +79,7 @@ bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *v
 
 bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offset, uint32_t size) {
     const char *value = value_at(column, slot);
-    if (column->shadow || test_bit(column->head.touched, slot) || !is_journaled(store, column))
+    if (column->shadow || test_bit(column->head.touched, slot) || !(store->journal.open | column->head.tracked))
         return touch(store, column, slot, value);
     Patch *patch = arena_take(&store->memory, &store->journal.values, sizeof(Patch) + sizeof(uint64_t) + size);
     if (!patch) return false;

@@ -55,11 +55,9 @@ void ens_journal_free_outgrown(Store *store);
 bool ens_add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, const void *before, uint8_t flags);
 bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *value);
 
-/* As touch, for a caller that knows the column's size as a constant. */
-HOT_INLINE bool touch_sized(Store *store, Column *column, uint32_t slot, const char *value, size_t size) {
-    Journal *journal = &store->journal;
-    if (column->derived) mark_stale(column, slot);
-    if (LIKELY(!column->unusual && !journal->forced)) {
+/* As touch, for a caller that knows the column's size as a constant, and keeps its derived data current itself. */
+HOT_INLINE bool record_write(Store *store, Column *column, uint32_t slot, const char *value, size_t size) {
+    if (LIKELY(!column->unusual && !store->journal.forced)) {
         bool done = value ? ens_touch_(&store->head, &column->head, slot, WAS_VALUE, value, size)
                           : ens_touch_(&store->head, &column->head, slot, WAS_ABSENT, NULL, 0);
         if (LIKELY(done)) return true;
@@ -69,7 +67,8 @@ HOT_INLINE bool touch_sized(Store *store, Column *column, uint32_t slot, const c
 
 /* Call this before any write to a reserved slot. `value` is the component, or NULL if it is absent. */
 HOT_INLINE bool touch(Store *store, Column *column, uint32_t slot, const char *value) {
-    return touch_sized(store, column, slot, value, column->values.size);
+    if (column->derived) mark_stale(column, slot);
+    return record_write(store, column, slot, value, column->values.size);
 }
 
 /* As touch, for a write to only these bytes of a large component that is present. */

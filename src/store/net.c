@@ -69,7 +69,6 @@ static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t 
         for (uint32_t i = 0; i < shape.words; i++) {
             for (uint64_t rows = patch->mask[i]; rows; before += shape.unit) {
                 size_t row = i * 64 + take_bit(&rows);
-                PREFETCH(&column->space->slots[record->slot + row]);
                 next = add_change(next, column, record->slot + row, before, values + row * shape.unit, true,
                                   touched[i] >> row % 64 & 1);
             }

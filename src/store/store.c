@@ -103,7 +103,7 @@ void ens_store_trim(Store *store) {
     const Memory *memory = &store->memory;
     ens_journal_forget_changes(store);
     for (uint32_t i = 0; i < store->images.count; i++) {
-        ens_release(memory, store->images.items[i].patch, store->images.items[i].capacity);
+        ens_release(memory, store->images.items[i].buffer.start, store->images.items[i].buffer.size);
     }
     array_free(memory, &store->images);
     array_free(memory, &journal->records);

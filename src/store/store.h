@@ -58,10 +58,10 @@ typedef struct Block {
 
 /* A copy of a run or of a large value, taken when it was lent. It shrinks to what changed when the loan ends. */
 typedef struct Image {
-    struct Patch *patch;
-    size_t capacity;
-    uint64_t ticket; /* the query step that ends it, or 0 */
-    uint64_t opened; /* the latest ticket at the time */
+    Block buffer;
+    struct Patch *patch; /* in the buffer */
+    uint64_t ticket;     /* the query step that ends it, or 0 */
+    uint64_t opened;     /* the latest ticket at the time */
     uint32_t record;
     Stretch units;
     bool keeps_all;
