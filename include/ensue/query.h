@@ -68,8 +68,8 @@ ENS_API bool ens_next_page(ens_query *query);
 
 /* The array of a type in the query's `with`. On failure, scratch. A writable one is good until the next step, or until
  * an ens_edit pointer would expire if that is sooner. */
-#define ens_run_get(query, Type)  ((const Type *)ens_run_get_raw(query, ENS_TYPE(Type)))
-#define ens_run_edit(query, Type) ((Type *)ens_run_edit_raw(query, ENS_TYPE(Type)))
+#define ens_run_get(query, Type)  ((const Type *)ens_run_get_(query, ENS_TYPE(Type)))
+#define ens_run_edit(query, Type) ((Type *)ens_run_edit_(query, ENS_TYPE(Type)))
 ENS_API const void *ens_run_get_raw(ens_query *query, ens_type type);
 ENS_API void *ens_run_edit_raw(ens_query *query, ens_type type);
 
@@ -81,5 +81,7 @@ ENS_API ens_entity ens_run_entity(const ens_query *query, int32_t index);
 ENS_API void ens_end_query(ens_query *query);
 
 ENS_END_
+
+#include "ensue/private/runs.h"
 
 #endif

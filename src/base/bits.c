@@ -35,7 +35,7 @@ uint32_t ens_list_bits(const uint64_t *words, uint32_t count, uint16_t *out) {
     const uint8_t *bytes = (const uint8_t *)words, reversal = *(const uint8_t *)&(uint16_t){1} ? 0 : 7;
     uint16_t *next = out;
     for (size_t word = 0; word < count; word++) {
-        for (size_t i = 0; i < 8; i++) {
+        UNROLL for (size_t i = 0; i < 8; i++) {
             size_t at = word * 8 + i, byte = bytes[word * 8 + (i ^ reversal)];
             uint16_t eight[8];
             for (int k = 0; k < 8; k++) eight[k] = (uint16_t)(positions[byte][k] + starts[at][k]);

@@ -60,6 +60,13 @@ static inline void fill_bits(uint64_t *words, uint32_t count, Stretch bits) {
     words[count - 1] &= UINT64_MAX >> (count * 64 - bits.end);
 }
 
+/* A bit for each of up to 64 words that is not zero. Stepping through these spares a branch on each word. */
+static inline uint64_t words_in_use(const uint64_t *words, uint32_t count) {
+    uint64_t in_use = 0;
+    while (count > 0) in_use += in_use + (words[--count] != 0);
+    return in_use;
+}
+
 /* Lists the positions of the set bits in up to 16 words, and returns how many there are. `out` needs room for 8 more.
  */
 uint32_t ens_list_bits(const uint64_t *words, uint32_t count, uint16_t *out);

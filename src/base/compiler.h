@@ -13,12 +13,14 @@
 #define NEVER_INLINE        __attribute__((noinline))
 #define COLD                __attribute__((cold, noinline))
 #define PREFETCH(address)   __builtin_prefetch(address)
+#define UNROLL              _Pragma("GCC unroll 8")
 #else
 #define LIKELY(condition)   (condition)
 #define UNLIKELY(condition) (condition)
 #define HOT_INLINE          static inline
 #define NEVER_INLINE
 #define COLD
+#define UNROLL
 #define PREFETCH(address) ((void)(address))
 #endif
 

@@ -307,10 +307,15 @@ HOT_INLINE uint32_t run_plainly(ens_world *world, Frame *frame, const Rule *rule
     const Change *changes = world->store.changes.items;
     uint64_t next_rank = turn_key(rule, 0) + (UINT64_C(1) << 48);
     ens_rule_fn *run = rule->run;
+
+    /* A watcher with an aspect is apt to read that aspect's first component. */
+    enum { LEAD = 8 };
+    const Pair *prefetch_end = outgrows_cache(&world->store) && end - notice > LEAD ? end - LEAD : notice;
+    const Column *likely = rule->has_aspect ? &world->store.columns[rule->aspect.columns[0]] : NULL;
     for (ens_call *call = &frame->call;;) {
         call_back(world, frame, run);
         if (UNLIKELY(++notice == end || notice->key >= next_rank || failure_of(world))) break;
-        if (end - notice > 8) PREFETCH(&world->store.head.slots[(uint32_t)notice[8].key]);
+        if (notice < prefetch_end) prefetch_entity(&world->store, (uint32_t)notice[LEAD].key, likely);
         const Change *change = &changes[(uint32_t)notice->value];
         call->entity.id = (uint64_t)world->store.head.slots[change->slot].generation << 32 | change->slot;
         call->notice = (uint8_t)(notice->value >> 32);

@@ -13,15 +13,18 @@ static size_t stretch_size(Shape shape, Stretch units) {
 HOT_INLINE void copy_units(const Patch *patch, char *spread, size_t skipped, bool to_patch) {
     Shape shape = patch->shape;
     char *packed = patch_bytes(patch);
-    for (uint32_t i = 0; i < shape.words; i++) {
-        for (uint64_t bits = patch->mask[i], after; bits; bits &= after) {
-            after = bits + (bits & (0 - bits));
+    for (uint64_t words = words_in_use(patch->mask, shape.words); words;) {
+        uint32_t i = take_bit(&words);
+        uint64_t bits = patch->mask[i];
+        do {
+            uint64_t after = bits + (bits & (0 - bits));
             Stretch units = {i * 64 + lowest_bit(bits), i * 64 + (after ? lowest_bit(after) : 64)};
             char *place = spread + (unit_start(shape, units.first) - skipped);
             size_t size = stretch_size(shape, units);
             copy_bytes(to_patch ? packed : place, to_patch ? place : packed, size);
             packed += size;
-        }
+            bits &= after;
+        } while (bits);
     }
 }
 
@@ -34,9 +37,7 @@ static size_t patch_size(Shape shape, size_t bytes) {
 
 static Patch *keep_patch(Store *store, Shape shape, const uint64_t *mask, const char *source, size_t skipped) {
     size_t units = 0;
-    for (uint32_t i = 0; i < shape.words; i++) {
-        if (mask[i]) units += mask[i] & (mask[i] - 1) ? count_bits(mask[i]) : 1;
-    }
+    for (uint32_t i = 0; i < shape.words; i++) units += count_bits(mask[i]);
     if (!units) shape.words = 0;
     Patch *patch = arena_take(&store->memory, &store->journal.values, patch_size(shape, units * shape.unit));
     if (!patch) return NULL;

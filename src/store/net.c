@@ -66,12 +66,15 @@ static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t 
         Change *first = store->changes.items + store->changes.count, *next = first;
         const char *before = patch_bytes(patch);
         char *values = value_at(column, record->slot);
-        for (uint32_t i = 0; i < shape.words; i++) {
-            for (uint64_t rows = patch->mask[i]; rows; before += shape.unit) {
+        for (uint64_t words = words_in_use(patch->mask, shape.words); words;) {
+            uint32_t i = take_bit(&words);
+            uint64_t rows = patch->mask[i];
+            do {
                 size_t row = i * 64 + take_bit(&rows);
                 next = add_change(next, column, record->slot + row, before, values + row * shape.unit, true,
                                   touched[i] >> row % 64 & 1);
-            }
+                before += shape.unit;
+            } while (rows);
         }
         end_group(store, column, first, next);
     }

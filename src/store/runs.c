@@ -11,6 +11,16 @@ static uint32_t count_near(const Column *column, uint32_t slot) {
     return slot < column->head.limit ? column->head.page_counts[slot / PAGE] : 0;
 }
 
+/* A sweep of a large world flushes the cache, and the next step cannot start without these. */
+HOT_INLINE void prefetch_next_page(const Column *column, uint32_t slot) {
+    if (slot / PAGE + 1 >= column->values.limit / PAGE) return;
+    size_t word = (slot / PAGE + 1) * (size_t)PAGE_WORDS;
+    PREFETCH(&column->values.blocks[word]);
+    if (column->head.page_counts[slot / PAGE + 1] == PAGE) return;
+    PREFETCH(&column->head.present[word]);
+    PREFETCH(&column->head.present[word + PAGE_WORDS - 1]);
+}
+
 /* The first slot from `from` on whose page could have a match, or NOWHERE. */
 static uint32_t skip_empty_pages(const Store *store, const Aspect *aspect, uint32_t from) {
     const Column *rarest = aspect->with_end ? term(store, aspect, 0) : &store->columns[ENTITY_COLUMN];
@@ -36,10 +46,9 @@ HOT_INLINE bool match_words(const Store *store, const Aspect *aspect, uint32_t f
     for (unsigned t = 0; t < aspect->with_end; t++) {
         uint32_t count = count_near(term(store, aspect, t), first);
         if (count == 0) return false;
+        if (words == PAGE_WORDS) prefetch_next_page(term(store, aspect, t), first);
         if (count == PAGE) continue;
         const uint64_t *present = term(store, aspect, t)->head.present + first / 64;
-        PREFETCH((const void *)((uintptr_t)present + PAGE / 8));
-        PREFETCH((const void *)((uintptr_t)present + PAGE / 8 + LINE));
         for (uint32_t i = 0; i < words; i++) bits[i] &= present[i];
     }
     return true;
@@ -72,6 +81,7 @@ HOT_INLINE uint32_t end_of_run(const Store *store, const Aspect *aspect, uint32_
         uint32_t count = count_near(column, first);
         bool wanted = i < aspect->with_end;
         if (wanted && UNLIKELY(column->values.boxed)) end = first + 1;
+        if (count == PAGE) prefetch_next_page(column, first);
         if (count == (wanted ? PAGE : 0)) continue;
         uint32_t stop = count ? find_bit(column->head.present, (end + 63) / 64, first, wanted ? UINT64_MAX : 0) : first;
         end = MIN(end, stop);
@@ -153,34 +163,22 @@ static COLD void *scratch_array(ens_query *query, ens_type type) {
     return ens_scratch(store, ENS_SIZE_OF_(type));
 }
 
-static COLD void refuse_array(ens_query *query, ens_type type, const char *call) {
-    Store *store = store_of(query->state_.world);
-    if (!column_by_key(store, type.key)) {
-        ens_no_column(store, type);
-    } else if (!query->state_.length) {
-        REPORT(store, ENS_ERROR_MISPLACED, "%s of %s: the query is not at a run or page", call, type.name);
-    } else {
-        REPORT(store, ENS_ERROR_WRONG_TYPE, "%s: %s is not in the query's `with`", call, type.name);
-    }
-}
-
-/* A sweep of a large world flushes the cache, and the next run cannot start until it has this entry. */
-HOT_INLINE void prefetch_next_block(const Column *column, uint32_t slot) {
-    if (slot < column->values.limit) PREFETCH(&column->values.blocks[slot / 64]);
-}
-
 /* The column, if the query can give an array of it. */
-HOT_INLINE Column *need_array(ens_query *query, ens_type type, const char *call) {
+static Column *need_array(ens_query *query, ens_type type, const char *call) {
     const ens_query_state_ *state = &query->state_;
-    Column *column = column_by_key(store_of(state->world), type.key);
-    for (unsigned i = 0; column && state->length && i < state->aspect.with_end; i++) {
-        if (state->aspect.columns[i] != column->head.number) continue;
-        prefetch_next_block(column, state->position);
-        if (LIKELY(!column->values.boxed) || has_cell(&column->values, state->first)) return column;
-        REPORT(store_of(state->world), ENS_ERROR_MISSING, "%s: the run's %s has been removed", call, type.name);
-        return NULL;
+    Store *store = store_of(state->world);
+    Column *column = column_by_key(store, type.key);
+    if (!column) {
+        ens_no_column(store, type);
+    } else if (!state->length) {
+        REPORT(store, ENS_ERROR_MISPLACED, "%s of %s: the query is not at a run or page", call, type.name);
+    } else if (!ens_run_has_(state, &column->head)) {
+        REPORT(store, ENS_ERROR_WRONG_TYPE, "%s: %s is not in the query's `with`", call, type.name);
+    } else if (!is_reserved(column, state->first)) {
+        REPORT(store, ENS_ERROR_MISSING, "%s: the run's %s has been removed", call, type.name);
+    } else {
+        return column;
     }
-    refuse_array(query, type, call);
     return NULL;
 }
 
@@ -200,7 +198,6 @@ void *ens_run_edit_raw(ens_query *query, ens_type type) {
         return scratch_array(query, type);
     }
     note_write(store, column);
-    if (!column->derived && !is_journaled(store, column)) return value_at(column, state->first);
     if (!state->loan_ticket) state->loan_ticket = ++store->tickets;
     bool touched = ens_touch_run(store, column, state->first, state->length, state->loan_ticket);
     return LIKELY(touched) ? value_at(column, state->first) : scratch_array(query, type);
