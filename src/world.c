@@ -37,8 +37,9 @@ ens_world *ens_create_world(ens_rulebook *book, const ens_world_desc *desc) {
     }
     ens_world_desc settings = with_defaults(book, desc);
     Reporter reporter = {.logger = settings.logger};
-    Kernel *kernel = settings.kernel ? ens_find_kernel(settings.kernel) : book->best_kernel;
-    if (!kernel) return ens_report(&reporter, ENS_ERROR_INVALID, "ens_create_world: that kernel cannot run here"), NULL;
+    Kernel kernel = settings.kernel ? ens_find_kernel(settings.kernel) : book->best_kernel;
+    if (!kernel.compare)
+        return ens_report(&reporter, ENS_ERROR_INVALID, "ens_create_world: that kernel cannot run here"), NULL;
     if (ens_hold_rulebook(book, &reporter)) return NULL;
     ens_world *world = ens_allocate(&(Memory){settings.allocator, &reporter, NULL}, sizeof *world);
     if (!world) return ens_destroy_rulebook(book), NULL;

@@ -8,12 +8,13 @@
 
 ENS_BEGIN_
 
-/* The instructions that compare pages. All give the same results. */
+/* The instructions that compare pages and list their matches. All give the same results. */
 typedef enum ens_kernel {
     ENS_KERNEL_BEST,
     ENS_KERNEL_PORTABLE,
     ENS_KERNEL_SSE2,
     ENS_KERNEL_AVX2,
+    ENS_KERNEL_AVX512,
     ENS_KERNEL_NEON
 } ens_kernel;
 

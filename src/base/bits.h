@@ -67,7 +67,7 @@ static inline uint64_t words_in_use(const uint64_t *words, uint32_t count) {
     return in_use;
 }
 
-/* Lists the positions of the set bits in up to 16 words, and returns how many there are. `out` needs room for 8 more.
+/* Lists the positions of the set bits in up to 16 words, and returns how many there are. `out` needs room for 32 more.
  */
 uint32_t ens_list_bits(const uint64_t *words, uint32_t count, uint16_t *out);
 

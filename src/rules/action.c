@@ -1,5 +1,5 @@
 /* Opening and closing actions and transactions, and flushing the host's writes. */
-#include "rules/engine.h"
+#include "rules/notices.h"
 #include "store/query.h"
 
 /* A flush this large, and four times larger than any before, is taken for a one-off such as loading a level. */

@@ -1,5 +1,5 @@
 /* The order of resolution: what follows a beat, and which beat comes next. */
-#include "rules/engine.h"
+#include "rules/notices.h"
 
 HOT_INLINE void after_rules(ens_world *world) {
     if (UNLIKELY(world->rule_savepoints | world->unopened)) ens_close_rule_savepoints(world);

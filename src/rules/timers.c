@@ -1,5 +1,5 @@
 /* Timers, and the ens_every rules that run on them. */
-#include "rules/engine.h"
+#include "rules/notices.h"
 #include "store/ring.h"
 
 #define OWNED_TIMERS ((Ring){OWNED_TIMERS_COLUMN, TIMER_LINKS_COLUMN, 0})

@@ -2,7 +2,7 @@
 #ifndef ENSUE_SCHEMA_SCHEMA_H
 #define ENSUE_SCHEMA_SCHEMA_H
 
-#include "base/compare.h"
+#include "base/kernel.h"
 #include "base/names.h"
 #include "ensue/query.h"
 #include "ensue/rules.h"
@@ -116,7 +116,7 @@ struct ens_rulebook {
     Memory memory;
     Arena arena;
     Pool constants;
-    Kernel *best_kernel;
+    Kernel best_kernel;
     bool require_watched;
 
     Array(Type *) types;

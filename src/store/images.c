@@ -37,7 +37,7 @@ static size_t patch_size(Shape shape, size_t bytes) {
 
 static Patch *keep_patch(Store *store, Shape shape, const uint64_t *mask, const char *source, size_t skipped) {
     size_t units = 0;
-    for (uint32_t i = 0; i < shape.words; i++) units += count_bits(mask[i]);
+    for (uint64_t words = words_in_use(mask, shape.words); words;) units += count_bits(mask[take_bit(&words)]);
     if (!units) shape.words = 0;
     Patch *patch = arena_take(&store->memory, &store->journal.values, patch_size(shape, units * shape.unit));
     if (!patch) return NULL;
@@ -178,7 +178,7 @@ static bool close_image(Store *store, uint32_t position) {
 
     uint64_t kept[PAGE_WORDS];
     clear_page_words(kept);
-    ens_mark_differences(store->kernel, patch_bytes(whole), value_at(column, record->slot) + skipped,
+    ens_mark_differences(&store->kernel, patch_bytes(whole), value_at(column, record->slot) + skipped,
                          stretch_size(whole->shape, image->units), whole->shape.unit, kept, image->units.first);
     if (record->kind == WAS_ROWS) keep_rows(store, position, column, kept);
 

@@ -21,7 +21,7 @@ static NEVER_INLINE void forget_flips(Store *store) {
         Column *column = change->column;
         const Change *next = change + change->alike;
         for (uint64_t *flipped = column->flipped; change < next; change++) flipped[change->slot / 64] = 0;
-        column->has_flips = false;
+        column->flips = 0;
     }
     store->has_flips = false;
 }
@@ -34,18 +34,23 @@ HOT_INLINE void forget_changes(Store *store) {
 
 void ens_journal_forget_changes(Store *store) { forget_changes(store); }
 
-/* Appends the component's change if it has one. The caller has made room. */
+/* Appends the component's change if it has one, with no branch, since arrivals and removals come in any order. The
+ * caller has made room. */
 HOT_INLINE Change *add_change(Change *restrict next, Column *column, size_t slot, const char *before, char *after,
                               bool had, bool first) {
-    bool present = column->head.present[slot / 64] >> slot % 64 & 1;
-    *next = (Change){column, before, after, (uint32_t)slot, 0, ENS_CHANGED};
-    if (LIKELY(had & present)) return next + first;
-    bool flipped = first & (had ^ present);
-    next->notice = (uint8_t)(ENS_ADDED << had);
-    next->before = had ? before : column->type->defaults;
-    column->flipped[slot / 64] |= (uint64_t)flipped << slot % 64;
-    column->has_flips |= flipped;
-    return next + flipped;
+    uint64_t present = column->head.present[slot / 64] >> slot % 64 & 1, flipped = first & (had ^ present);
+    uint8_t notice = (uint8_t)((ENS_ADDED << had) >> 2 * (had & present));
+    *next = (Change){column, before, after, (uint32_t)slot, 0, notice};
+    column->flipped[slot / 64] |= flipped << slot % 64;
+    column->flips += flipped;
+    return next + (first & (had | present));
+}
+
+/* The commonest change by far: the component was there, and is. */
+HOT_INLINE Change *add_edit(Change *restrict next, Column *column, uint32_t slot, const char *before, char *after,
+                            bool first) {
+    *next = (Change){column, before, after, slot, 0, ENS_CHANGED};
+    return next + first;
 }
 
 /* Closes a group of changes to one column. */
@@ -53,7 +58,7 @@ HOT_INLINE void end_group(Store *store, const Column *column, Change *first, con
     if (end == first) return;
     first->alike = (uint16_t)(end - first);
     store->changes.count += first->alike;
-    store->has_flips |= column->has_flips;
+    store->has_flips |= column->flips != 0;
 }
 
 static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t records_left) {
@@ -65,14 +70,17 @@ static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t 
         if (!array_reserve(&store->memory, &store->changes, shape.words * 64 + records_left)) return false;
         Change *first = store->changes.items + store->changes.count, *next = first;
         const char *before = patch_bytes(patch);
+        const uint64_t *present = column->head.present + record->slot / 64;
         char *values = value_at(column, record->slot);
         for (uint64_t words = words_in_use(patch->mask, shape.words); words;) {
             uint32_t i = take_bit(&words);
             uint64_t rows = patch->mask[i];
             do {
-                size_t row = i * 64 + take_bit(&rows);
-                next = add_change(next, column, record->slot + row, before, values + row * shape.unit, true,
-                                  touched[i] >> row % 64 & 1);
+                uint32_t bit = take_bit(&rows), row = i * 64 + bit, slot = record->slot + row;
+                char *after = values + (size_t)row * shape.unit;
+                bool is_first = touched[i] >> bit & 1;
+                next = LIKELY(present[i] >> bit & 1) ? add_edit(next, column, slot, before, after, is_first)
+                                                     : add_change(next, column, slot, before, after, true, is_first);
                 before += shape.unit;
             } while (rows);
         }
@@ -88,25 +96,53 @@ HOT_INLINE bool take_touched(uint64_t *touched, size_t slot) {
     return before != after;
 }
 
+HOT_INLINE bool is_edit(const Column *column, const Record *record) {
+    return record->kind == WAS_VALUE && test_bit(column->head.present, record->slot);
+}
+
 HOT_INLINE Change *read_one(Change *next, Column *column, const Record *record, const char *before, char *after) {
     bool first = take_touched(column->head.touched, record->slot);
     return add_change(next, column, record->slot, before, after, record->kind >= WAS_VALUE, first);
 }
 
-/* Reads on while the records are of one small component. Returns where it stopped. */
+/* Reads on while the records are of one small component: first its edits, then whatever follows. Returns where it
+ * stopped. */
 static NEVER_INLINE const Record *read_alike(Store *store, Column *restrict column, const Record *record,
                                              const Record *end) {
     Change *first = store->changes.items + store->changes.count, *next = first;
     size_t size = column->values.size;
     char *const *blocks = column->values.blocks;
+    uint16_t number = record->column;
     end = record + MIN(end - record, PAGE);
-    for (uint16_t number = record->column; record < end && record->column == number && record->kind != WAS_ROWS;
-         record++) {
+    for (; record < end && record->column == number && is_edit(column, record); record++) {
+        size_t slot = record->slot;
+        next = add_edit(next, column, record->slot, record->before.inside, blocks[slot / 64] + slot % 64 * size,
+                        take_touched(column->head.touched, slot));
+    }
+    for (; record < end && record->column == number && record->kind != WAS_ROWS; record++) {
         size_t slot = record->slot;
         next = read_one(next, column, record, record->before.inside, blocks[slot / 64] + slot % 64 * size);
     }
     end_group(store, column, first, next);
     return record;
+}
+
+static NEVER_INLINE void read_unusual(Store *store, Column *column, const Record *record) {
+    Change *change = store->changes.items + store->changes.count;
+    const char *before = record_image(record, column->values.size);
+    end_group(store, column, change, read_one(change, column, record, before, value_at(column, record->slot)));
+}
+
+HOT_INLINE void read_alone(Store *store, Column *column, const Record *record) {
+    size_t size = column->values.size, slot = record->slot;
+    if (UNLIKELY(size - 1 >= ENS_RECORD_ROOM_ || !is_edit(column, record))) {
+        read_unusual(store, column, record);
+    } else if (take_touched(column->head.touched, slot)) {
+        Change *change = &store->changes.items[store->changes.count++];
+        add_edit(change, column, record->slot, record->before.inside,
+                 column->values.blocks[slot / 64] + slot % 64 * size, true);
+        change->alike = 1;
+    }
 }
 
 /* A large value's records hold only ranges, so its before-image is the value as it is now with those undone. */
@@ -161,9 +197,7 @@ bool ens_journal_read(Store *store, uint32_t from) {
             record = read_alike(store, column, record, end);
             continue;
         } else {
-            Change *change = store->changes.items + store->changes.count;
-            const char *before = record_image(record, column->values.size);
-            end_group(store, column, change, read_one(change, column, record, before, value_at(column, record->slot)));
+            read_alone(store, column, record);
         }
         record++;
     }

@@ -3,8 +3,8 @@
 
 #include "store/ring.h"
 
-/* Room for a page's rows, and for the eight that decoding writes at a time. */
-enum { ROWS_SIZE = (PAGE + 8) * sizeof(uint16_t) };
+/* Room for a page's rows, and for the 32 that decoding writes at a time. */
+enum { ROWS_SIZE = (PAGE + 32) * sizeof(uint16_t) };
 
 static ens_query start(Store *store, uint8_t source, const ens_query_desc *desc) {
     ens_query query = {.state_.world = world_of(store)};

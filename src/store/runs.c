@@ -151,7 +151,7 @@ bool ens_next_page(ens_query *query) {
         set_slots(state, (Stretch){page.first, page.first + page.words * 64});
     }
     query->rows = cursor->rows;
-    query->count = (int32_t)ens_list_bits(page.bits, page.words, cursor->rows);
+    query->count = (int32_t)store->kernel.list_bits(page.bits, page.words, cursor->rows);
     return true;
 }
 

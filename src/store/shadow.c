@@ -30,7 +30,7 @@ static bool next_span(const Store *store, Column *column, Span *span) {
         *span = (Span){.first = alone ? slot : page_start(slot), .end = alone ? slot + 1 : page_end(slot)};
         uint32_t length = span->end - span->first;
         span->words = (length + 63) / 64;
-        ens_mark_differences(store->kernel, cell_at(values, span->first), cell_at(column->shadow, span->first),
+        ens_mark_differences(&store->kernel, cell_at(values, span->first), cell_at(column->shadow, span->first),
                              (size_t)length * values->size, values->size, span->differing, span->first % 64);
         uint64_t any = 0;
         for (uint32_t i = 0; i < span->words; i++)

@@ -21,8 +21,8 @@ typedef struct Column {
     uint64_t *flipped; /* it arrived or left in the changes last read */
     uint64_t *ghosts;  /* its entity was destroyed with it, and the slot is still held */
 
-    bool has_flips;
-    bool unusual; /* large or shadowed */
+    uint64_t flips; /* bits set in `flipped` */
+    bool unusual;   /* large or shadowed */
     bool sealed;
     Cells values;
     Cells *shadow; /* each value as of the last cut, if the type is scanned or the world audited */
@@ -71,7 +71,7 @@ typedef struct Image {
 /* The net change of one component over some records. */
 typedef struct Change {
     Column *column;
-    const char *before; /* the defaults if it was added */
+    const char *before; /* meaningless if it was added */
     char *after;        /* the column's own; the last value if it was removed */
     uint32_t slot;
     uint16_t alike; /* in the first of some changes to one column: how many they are */
@@ -128,7 +128,7 @@ struct Store {
 
     const ens_entity *excused; /* writes to this entity are dropped, and not refused, if it has been destroyed */
     bool excuses_all;          /* likewise for any entity that this action destroyed */
-    Kernel *kernel;
+    Kernel kernel;
     bool audit;
     bool has_links, has_vetted;
     Array(Column *) shadowed;
@@ -215,6 +215,10 @@ void ens_space_set_free(Space *space, uint32_t slot, bool free);
 void ens_space_free(Store *store, Space *space);
 
 /* Columns. */
+
+static inline const char *value_before(const Change *change) {
+    return change->notice == ENS_ADDED ? change->column->type->defaults : change->before;
+}
 
 static inline bool is_read(const Column *column) { return column->head.writes & WANTED; }
 

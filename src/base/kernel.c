@@ -1,4 +1,4 @@
-#include "base/compare.h"
+#include "base/kernel.h"
 
 #include "base/memory.h"
 
@@ -6,7 +6,7 @@
 #define HAS_SSE2
 #include <immintrin.h>
 #ifdef __GNUC__
-#define HAS_AVX2
+#define HAS_AVX
 #include <cpuid.h>
 #endif
 #elif defined(__aarch64__) && defined(__AARCH64EL__)
@@ -14,10 +14,10 @@
 #include <arm_neon.h>
 #endif
 
-/* A kernel is these loops around a way to ask whether a pair of lines differs, and a way to ask where a line does. The
- * first only collects bits, because a branch on sparse changes would be mispredicted at each of them. Meanwhile it
+/* A comparer is these loops around a way to ask whether a pair of lines differs, and a way to ask where a line does.
+ * The first only collects bits, because a branch on sparse changes would be mispredicted at each of them. Meanwhile it
  * fetches the next page, which a sweep needs next. */
-#define KERNEL(name, pair_differs, compare_line)                                                      \
+#define COMPARER(name, pair_differs, compare_line)                                                    \
     static size_t name(const char *a, const char *b, size_t size, uintptr_t ahead, Difference *out) { \
         uint64_t pairs = 0;                                                                           \
         for (size_t at = 0; at < size; at += PAIR) {                                                  \
@@ -51,7 +51,7 @@ static inline uint64_t portable_line(const char *a, const char *b) {
     return bytes;
 }
 
-KERNEL(portable_kernel, portable_differs, portable_line)
+COMPARER(portable_compare, portable_differs, portable_line)
 
 #ifdef HAS_SSE2
 static inline __m128i sse2_same(const char *a, const char *b, size_t at) {
@@ -70,10 +70,10 @@ static inline uint64_t sse2_line(const char *a, const char *b) {
     return ~same;
 }
 
-KERNEL(sse2_kernel, sse2_differs, sse2_line)
+COMPARER(sse2_compare, sse2_differs, sse2_line)
 #endif
 
-#ifdef HAS_AVX2
+#ifdef HAS_AVX
 #define AVX2 __attribute__((target("avx2")))
 
 AVX2 static inline __m256i avx2_same(const char *a, const char *b) {
@@ -92,14 +92,42 @@ AVX2 static inline uint64_t avx2_line(const char *a, const char *b) {
     return ~(low | high << 32);
 }
 
-AVX2 KERNEL(avx2_kernel, avx2_differs, avx2_line)
+AVX2 COMPARER(avx2_compare, avx2_differs, avx2_line)
 
-/* The processor must have the instructions, and the system must save their registers (bits 1 and 2 of XCR0). */
-static bool runs_avx2(void) {
+#define AVX512 __attribute__((target("avx512bw,avx512vbmi2,popcnt")))
+
+AVX512 static inline uint64_t avx512_line(const char *a, const char *b) {
+    return _mm512_cmpneq_epi8_mask(_mm512_loadu_si512(a), _mm512_loadu_si512(b));
+}
+
+AVX512 static inline bool avx512_differs(const char *a, const char *b) {
+    return !_kortestz_mask64_u8(avx512_line(a, b), avx512_line(a + LINE, b + LINE));
+}
+
+AVX512 COMPARER(avx512_compare, avx512_differs, avx512_line)
+
+AVX512 static uint32_t avx512_list_bits(const uint64_t *words, uint32_t count, uint16_t *out) {
+    static const uint16_t lanes[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                       16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    __m512i positions = _mm512_loadu_si512(lanes);
+    uint32_t listed = 0;
+    for (uint32_t half = 0; half < 2 * count; half++) {
+        uint32_t bits;
+        memcpy(&bits, (const char *)words + half * sizeof bits, sizeof bits);
+        _mm512_storeu_si512(out + listed, _mm512_maskz_compress_epi16(bits, positions));
+        positions = _mm512_add_epi16(positions, _mm512_set1_epi16(32));
+        listed += (uint32_t)__builtin_popcount(bits);
+    }
+    return listed;
+}
+
+/* The processor must have the features, which are bits of leaf 7, and the system must save the registers (XCR0). */
+static bool runs(unsigned registers, unsigned in_ebx, unsigned in_ecx) {
     unsigned a, b, c, d;
     if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) return false;
     __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
+    if ((a & registers) != registers || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return false;
+    return (b & in_ebx) == in_ebx && (c & in_ecx) == in_ecx;
 }
 #endif
 
@@ -125,51 +153,61 @@ static inline uint64_t neon_line(const char *a, const char *b) {
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-KERNEL(neon_kernel, neon_differs, neon_line)
+COMPARER(neon_compare, neon_differs, neon_line)
 #endif
 
-Kernel *ens_find_kernel(ens_kernel kernel) {
+Kernel ens_find_kernel(ens_kernel kernel) {
     bool best = kernel == ENS_KERNEL_BEST;
-#ifdef HAS_AVX2
-    if ((best || kernel == ENS_KERNEL_AVX2) && runs_avx2()) return avx2_kernel;
+#ifdef HAS_AVX
+    /* Asking for VBMI2 also rules out the early processors that slow their clocks for AVX-512. */
+    if ((best || kernel == ENS_KERNEL_AVX512) && runs(0xE6, bit_AVX512F | bit_AVX512BW, bit_AVX512VBMI2)) {
+        return (Kernel){avx512_compare, avx512_list_bits};
+    }
+    if ((best || kernel == ENS_KERNEL_AVX2) && runs(0x06, bit_AVX2, 0)) return (Kernel){avx2_compare, ens_list_bits};
 #endif
 #ifdef HAS_SSE2
-    if (best || kernel == ENS_KERNEL_SSE2) return sse2_kernel;
+    if (best || kernel == ENS_KERNEL_SSE2) return (Kernel){sse2_compare, ens_list_bits};
 #endif
 #ifdef HAS_NEON
-    if (best || kernel == ENS_KERNEL_NEON) return neon_kernel;
+    if (best || kernel == ENS_KERNEL_NEON) return (Kernel){neon_compare, ens_list_bits};
 #endif
-    return best || kernel == ENS_KERNEL_PORTABLE ? portable_kernel : NULL;
+    return best || kernel == ENS_KERNEL_PORTABLE ? (Kernel){portable_compare, ens_list_bits} : (Kernel){0};
 }
 
-bool ens_kernel_available(ens_kernel kernel) { return ens_find_kernel(kernel) != NULL; }
+bool ens_kernel_available(ens_kernel kernel) { return ens_find_kernel(kernel).compare != NULL; }
 
-static void mark_line(uint64_t bytes, uint32_t start, uint32_t unit, uint64_t *mask, uint32_t first) {
-    while (bytes) {
-        uint32_t position = (start + lowest_bit(bytes)) / unit, next = (position + 1) * unit - start;
-        set_bit(mask, first + position);
-        bytes = next < LINE ? bytes >> next << next : 0;
-    }
+/* Multiplying by a unit's reciprocal divides exactly, since sizes and offsets are below 2^24. */
+enum { RECIPROCAL_BITS = 48 };
+
+static void mark_line(Difference line, uint64_t unit, uint64_t reciprocal, uint64_t *mask, uint32_t first) {
+    do {
+        uint64_t position = (line.offset + lowest_bit(line.bytes)) * reciprocal >> RECIPROCAL_BITS;
+        uint64_t next = (position + 1) * unit - line.offset;
+        set_bit(mask, first + (uint32_t)position);
+        line.bytes &= next < LINE ? UINT64_MAX << next : 0;
+    } while (line.bytes);
 }
 
-void ens_mark_differences(Kernel *kernel, const char *a, const char *b, size_t size, uint32_t unit, uint64_t *mask,
-                          uint32_t first) {
+void ens_mark_differences(const Kernel *kernel, const char *a, const char *b, size_t size, uint32_t unit,
+                          uint64_t *mask, uint32_t first) {
     Difference found[KERNEL_BYTES / LINE];
+    uint64_t reciprocal = (UINT64_C(1) << RECIPROCAL_BITS) / unit + 1;
     for (size_t at = 0, some; at < size; at += some) {
         size_t count;
         some = MIN((size - at) / PAIR * PAIR, KERNEL_BYTES);
         if (some) {
-            count = kernel(a + at, b + at, some, (uintptr_t)b + size + at, found);
+            count = kernel->compare(a + at, b + at, some, (uintptr_t)b + size + at, found);
         } else if (size >= PAIR) {
             /* The tail overlaps what went before, which does no harm. */
             at = size - (some = PAIR);
-            count = kernel(a + at, b + at, some, (uintptr_t)b + at, found);
+            count = kernel->compare(a + at, b + at, some, (uintptr_t)b + at, found);
         } else {
             char padded[2][PAIR] = {{0}};
             some = size;
-            count = kernel(memcpy(padded[0], a, size), memcpy(padded[1], b, size), PAIR, (uintptr_t)b, found);
+            count = kernel->compare(memcpy(padded[0], a, size), memcpy(padded[1], b, size), PAIR, (uintptr_t)b, found);
         }
-        for (size_t i = 0; i < count; i++)
-            mark_line(found[i].bytes, (uint32_t)(at + found[i].offset), unit, mask, first);
+        for (size_t i = 0; i < count; i++) {
+            mark_line((Difference){found[i].bytes, at + found[i].offset}, unit, reciprocal, mask, first);
+        }
     }
 }
