@@ -153,7 +153,7 @@ static bool is_refused(ens_kernel kernel) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const names[] = {"best", "portable", "sse2", "avx2", "neon"};
+    static const char *const names[] = {"best", "portable", "sse2", "avx2", "avx512", "neon"};
     static Trial trial;
     trial.kernel = names[ENS_KERNEL_BEST];
     bool needs_neon = argc == 2 && strcmp(argv[1], "neon") == 0;
