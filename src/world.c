@@ -1,5 +1,7 @@
 /* Puts a world together from the layers. */
-#include "rules/engine.h"
+#include "rules/attachments.h"
+#include "rules/events.h"
+#include "store/changeset.h"
 
 enum { DEFAULT_CHAIN = 100000, DEFAULT_NESTING = 64, DEFAULT_ACTION_BYTES = 1 << 30, NAMING_LINKS = 256 };
 
@@ -18,11 +20,16 @@ static bool init_engine(ens_world *world) {
     const ens_world_desc *settings = &world->settings;
     world->naming_chain = settings->max_chain - MIN(settings->max_chain / 2, NAMING_LINKS);
     world->naming_bytes = settings->max_action_bytes - settings->max_action_bytes / 64;
+    world->watchful = settings->audit;
     world->phased = (store->book->watcher_phases | store->book->ending_phases) & ~UINT64_C(1);
     world->clock = (Clock *)(void *)value_at(&store->columns[CLOCK_COLUMN], 0);
     memcpy(value_at(&store->columns[SEED_COLUMN], 0), &settings->seed, sizeof settings->seed);
     world->checks_changes = store->has_vetted || store->book->has_checks;
     ens_init_attachments(store);
+
+    world->no_changes = ens_create_refusing_changes(store);
+    world->likely_writes = ens_allocate(&store->memory, store->book->types.count * sizeof *world->likely_writes);
+    if (!world->no_changes || !world->likely_writes) return false;
 
     /* The outermost savepoint must never fail for lack of memory. */
     if (!array_reserve(&store->memory, &world->savepoints, 1) || !ens_init_timers(world)) return false;
@@ -67,10 +74,13 @@ void ens_destroy_world(ens_world *world) {
     Memory memory = store->memory;
     ens_rulebook *book = (ens_rulebook *)store->book;
     ens_destroy_changes(world->pure_changes);
+    ens_destroy_changes(world->no_changes);
     ens_free_action_buffers(world);
     array_free(&memory, &world->savepoints);
     array_free(&memory, &world->queue.due);
     array_free(&memory, &world->turns);
+    array_free(&memory, &world->input);
+    ens_release(&memory, world->likely_writes, book->types.count * sizeof *world->likely_writes);
     ens_arena_free(&memory, &world->explanations);
     ens_schedule_free(store, &world->schedule);
     ens_store_free(store);

@@ -72,7 +72,8 @@ ENS_API ens_status ens_flush(ens_world *world);
  * For the host, ens_begin and ens_commit both flush. A transaction that fails or is aborted is undone, and the one
  * around it goes on; inputs and ticks inside it are such inner transactions. The outermost commit ends the action.
  *
- * A rule must close what it opens. Its abort takes back its writes and events, and its commit leaves the reactions
+ * A rule must close what it opens. Its abort takes back its events, and its writes but for those through
+ * pointers from before the begin, and its commit leaves the reactions
  * to the end of the beat. An error in a rule fails the action either way. */
 ENS_API ens_status ens_begin(ens_world *world);
 ENS_API ens_status ens_commit(ens_world *world);

@@ -74,7 +74,8 @@ typedef enum ens_status {
     ENS_HALTED,    /* a rule stopped the clock's advance */
     ENS_ENDED,     /* the game is over */
 
-    /* Errors. Each is logged, and fails the open action even if the caller ignores it. */
+    /* Errors. Each fails the open action even if the caller ignores it, and is logged unless that had already failed.
+     */
     ENS_ERROR_REJECTED,        /* a check rejected a change */
     ENS_ERROR_RULE,            /* ens_fail was called */
     ENS_ERROR_STALE,           /* a handle is none, or what it named is gone */
@@ -101,7 +102,7 @@ typedef struct ens_error {
     char message[380]; /* one line, free of control characters */
 } ens_error;
 
-/* Receives every error, and must not call the library. The default prints a line to stderr. */
+/* Receives errors, and must not call the library. The default prints a line to stderr. */
 typedef struct ens_logger {
     void (*log)(const ens_error *error, void *user);
     void *user;

@@ -33,9 +33,11 @@ ENS_API ens_status ens_changes_add_raw(ens_changes *changes, ens_entity entity, 
 ENS_API ens_status ens_changes_remove_raw(ens_changes *changes, ens_entity entity, ens_type type);
 
 #define ens_changes_set(changes, entity, Type, field, value) \
-    ens_changes_set_raw(changes, entity, ENS_TYPE(Type), ENS_FIELD_BYTES_(Type, field, value))
+    ens_changes_set_(changes, entity, ENS_TYPE(Type), ENS_FIELD_BYTES_(Type, field, value), #field)
 ENS_API ens_status ens_changes_set_raw(ens_changes *changes, ens_entity entity, ens_type type, size_t offset,
                                        size_t size, const void *bytes);
+ENS_API ens_status ens_changes_set_(ens_changes *changes, ens_entity entity, ens_type type, size_t offset, size_t size,
+                                    const void *bytes, const char *spelling);
 
 typedef enum ens_change_kind {
     ENS_CHANGE_SPAWN = 1,

@@ -10,7 +10,8 @@
 
 ENS_BEGIN_
 
-/* Creates an entity in the lowest free slot. Returns none on failure.
+/* Creates an entity in the lowest free slot; a destroyed entity's is not free until the action ends. Returns none on
+ * failure.
  *
  *     ens_spawn(world, (Health, .hp = 5), (Immune));
  *     ens_spawn_from(world, orc, (Position, .x = 3));
@@ -50,8 +51,8 @@ ENS_API const void *ens_find_last_raw(const ens_world *world, ens_entity entity,
 ENS_API const void *ens_get_raw(const ens_world *world, ens_entity entity, ens_type type);
 
 /* A pointer to write through; on failure, scratch. It is good until checks and watchers next have their turn: after
- * the beat's other rules or a round of watchers, and at a flush, input, tick, begin, commit or abort. Write through it
- * after that only if the type is scanned. */
+ * the beat's other rules or a round of watchers, and at the host's next flush, input, tick, begin, commit or abort.
+ * Write through it after that only if the type is scanned. */
 #define ens_edit(world, entity, Type) ((Type *)ens_edit_(world, entity, ENS_TYPE(Type)))
 ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
 
@@ -59,7 +60,7 @@ ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
  * It lends no pointer, so it is the cheap way to write an indexed field, or part of a large component. The function
  * takes any bytes that make up whole elements of one field. */
 #define ens_set(world, entity, Type, field, value) \
-    ens_set_raw(world, entity, ENS_TYPE(Type), ENS_FIELD_BYTES_(Type, field, value))
+    ens_set_(world, entity, ENS_TYPE(Type), ENS_FIELD_BYTES_(Type, field, value), #field)
 ENS_API ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size,
                                const void *bytes);
 

@@ -3,7 +3,8 @@
  *     for (ens_query q = ens_select(world, ENS_WITH(Health)); ens_next(&q);) heal(q.entity);
  *
  * A query is a value. Step it with just one of ens_next, ens_next_run and ens_next_page. A copy made before the first
- * step can be stepped afresh. It is safe to leave a loop early. A query that fails to start matches nothing.
+ * step can be stepped afresh. Once stepped, it must stay where it is. It is safe to leave a loop early. A query that
+ * fails to start matches nothing.
  *
  * Entity order is the order of slots, which depends on the world's state alone. */
 #ifndef ENSUE_QUERY_H
@@ -36,7 +37,8 @@ ENS_API ens_query ens_select_raw(const ens_world *world, const ens_query_desc *d
 
 /* Those whose fields hold these values: ens_lookup(world, (Position, .x = 3, .y = 4), ENS_WITH(Monster)). An index
  * must have exactly the fields that are named. It sees every write so far. It costs the size of the answer, plus a
- * look at each component of that type whose ens_edit pointer is still good. */
+ * look at each component of that type that the running rule, or the host since its last flush, has borrowed with
+ * ens_edit. A pointer that a rule hands on to a later one is looked at again when the beat ends. */
 #define ens_lookup(world, ...) ENS_ALONE_OR_MORE_(ENS_LOOKUP_, __VA_ARGS__)(world, __VA_ARGS__)
 ENS_API ens_query ens_lookup_raw(const ens_world *world, const ens_value *key, const ens_query_desc *desc);
 

@@ -75,12 +75,14 @@ typedef enum ens_link_policy {
     ENS_LINK_DESTROY    /* the entity that has the field is destroyed too */
 } ens_link_policy;
 
-/* Says what happens to an entity field at the moment when its target is destroyed. It also indexes the field. */
+/* Says what happens to an entity field at the moment when its target is destroyed. A handle that is already dead when
+ * it is written stays as it is. This also indexes the field, and each destruction costs an ens_lookup on it. */
 #define ens_link(book, Type, field, policy) ens_link_raw(book, ENS_TYPE(Type), field, policy)
 ENS_API ens_status ens_link_raw(ens_rulebook *book, ens_type type, const char *field, ens_link_policy policy);
 
 /* Makes a type scanned: a pointer from ens_edit stays good for as long as its component lives. The price is a second
- * copy of each value, and a comparison of them all at each flush, after each beat and for each lookup by its fields. */
+ * copy of each value, and a comparison of them all at each flush, after each beat and for each lookup by its fields.
+ * So it does not suit many entities that each have a timer. */
 #define ens_scan(book, Type) ens_scan_raw(book, ENS_TYPE(Type))
 ENS_API ens_status ens_scan_raw(ens_rulebook *book, ens_type type);
 

@@ -136,8 +136,8 @@ ENS_API uint32_t ens_watchers_of_raw(const ens_rulebook *book, ens_type type, co
 
 /* What a rule is called about. Asking for another type is an error, and gives scratch. */
 
-/* The payload. It does not move or change when the rule emits other events. Guards and `when` tests must not edit it.
- */
+/* The payload. It does not move or change when the rule emits other events. Guards and `when` tests must not edit it,
+ * and the audit reports a guard that does. */
 #define ens_event(call, Event) ((Event *)ens_side_(call, (call)->event_, ENS_TYPE(Event), "ens_event"))
 
 /* The component as it was, and as it is. Every watcher of a round sees the same two values, whatever the others

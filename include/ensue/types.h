@@ -112,7 +112,8 @@ typedef struct ens_type_desc {
 /* Defines a type from its description. Returns none on failure. The name in the result lives with the rulebook. */
 ENS_API ens_type ens_define_type(ens_rulebook *book, const ens_type_desc *desc);
 
-/* The type with this name, or none. */
+/* The type with this name. If there is none the key is 0, and the result borrows the name for the error that any use of
+ * it gives. */
 ENS_API ens_type ens_type_named(const ens_rulebook *book, const char *name);
 
 /* The types that were defined, in that order. Past the last it returns none. */

@@ -38,7 +38,8 @@ typedef struct ens_world_desc {
     /* An action that passes one of these fails with ENS_ERROR_RUNAWAY. */
     uint32_t max_chain;      /* links in a chain of causes, watcher rounds included; 100,000 by default */
     uint32_t max_nesting;    /* ens_resolve, ens_evaluate and ens_run inside one another; 64 by default */
-    size_t max_action_bytes; /* what one action's journal, queue and beats take; 1 GiB by default */
+    size_t max_action_bytes; /* one action's journal, queue, beats, and new texts, lists and large values; 1 GiB by
+                                default */
 
     ens_kernel kernel;
     ens_allocator allocator; /* the rulebook's by default */

@@ -56,8 +56,8 @@ static inline uint32_t find_bit(const uint64_t *words, uint32_t count, uint32_t 
 /* Sets exactly the stretch's bits. It starts in the first word, and ends in the last. */
 static inline void fill_bits(uint64_t *words, uint32_t count, Stretch bits) {
     for (uint32_t i = 0; i < count; i++) words[i] = UINT64_MAX;
-    words[0] = UINT64_MAX << bits.first;
-    words[count - 1] &= UINT64_MAX >> (count * 64 - bits.end);
+    words[count - 1] = UINT64_MAX >> (count * 64 - bits.end);
+    words[0] = (count > 1 ? UINT64_MAX : words[count - 1]) & UINT64_MAX << bits.first;
 }
 
 /* A bit for each of up to 64 words that is not zero. Stepping through these spares a branch on each word. */

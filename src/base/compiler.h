@@ -28,6 +28,9 @@
 #define MIN(a, b)       ((a) < (b) ? (a) : (b))
 #define MAX(a, b)       ((a) > (b) ? (a) : (b))
 
+/* Bytes in a cache line. */
+enum { LINE = 64 };
+
 /* No slot, or no position. */
 #define NOWHERE UINT32_MAX
 

@@ -5,7 +5,7 @@
 #include "base/compiler.h"
 #include "ensue/world.h"
 
-enum { LINE = 64, PAIR = 2 * LINE, KERNEL_BYTES = 64 * PAIR };
+enum { PAIR = 2 * LINE, KERNEL_BYTES = 64 * PAIR };
 
 typedef struct Difference {
     uint64_t bytes; /* a bit for each byte of the line that differs */

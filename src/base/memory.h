@@ -77,11 +77,6 @@ HOT_INLINE void *arena_take(const Memory *memory, Arena *arena, size_t size) {
 /* A copy with a zero after it, and zeros to the end of its last word, or NULL. */
 void *ens_arena_copy(const Memory *memory, Arena *arena, const void *bytes, size_t size);
 
-/* A zeroed block, or NULL. */
-static inline void *arena_zeroed(const Memory *memory, Arena *arena, size_t size) {
-    return ens_arena_copy(memory, arena, NULL, size);
-}
-
 static inline ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->top, arena->current}; }
 
 static inline void arena_clear(Arena *arena) {

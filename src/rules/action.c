@@ -1,4 +1,5 @@
 /* Opening and closing actions and transactions, and flushing the host's writes. */
+#include "rules/action.h"
 #include "rules/notices.h"
 #include "store/query.h"
 
@@ -16,7 +17,7 @@ HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
     if (!world->savepoints.count) {
         world->beats.count = world->spans.count = 0;
         world->last_action = (ens_action){0};
-        store->bytes_before = 0;
+        store->bytes_before = bytes_taken(store);
         arena_clear(&world->payloads);
     }
     Savepoint *savepoint = array_push(&store->memory, &world->savepoints);
@@ -140,10 +141,9 @@ HOT_INLINE void stop_resolving(ens_world *world) {
     world->suspect_count = 0;
 }
 
-/* It may allocate, so it never follows a rollback. */
-static void collect(ens_world *world) {
+static void collect(ens_world *world, bool may_allocate) {
     if (world->store.pool.entries.count && !world->savepoints.count && !world->store.journal.records.count)
-        ens_collect_unheld(world);
+        ens_collect_unheld(world, may_allocate);
 }
 
 bool ens_open_action(ens_world *world) {
@@ -157,7 +157,7 @@ ens_status ens_close_action(ens_world *world, bool keep) {
     ens_status failure = pop_savepoint(world, keep);
     if (world->savepoints.count) return failure;
     end_action(world, failure);
-    if (!failure) collect(world);
+    collect(world, keep && !failure);
     return failure;
 }
 
@@ -172,7 +172,6 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     Store *store = &world->store;
     size_t written = journal_bytes(store);
     ens_open_action(world);
-    store->bytes_before = written;
     ens_status rejected = ens_begin_writes_beat(world, 0) ? admit_changes(world, true) : ENS_OK;
     if (UNLIKELY(failure_of(world))) {
         /* Memory ran out. The writes stay in the journal, for the next flush to try again. */
@@ -215,7 +214,7 @@ ens_status ens_flush_slowly(ens_world *world) {
 ens_status ens_flush(ens_world *world) {
     if (!is_host(world)) return ens_refuse_non_host(world, __func__);
     ens_status status = flush_writes(world);
-    if (!status) collect(world);
+    collect(world, !status);
     return status;
 }
 
@@ -223,7 +222,8 @@ ens_status ens_begin(ens_world *world) {
     Store *store = &world->store;
     if (store->journal.lock) return ens_refuse_write(store, __func__);
     ens_status status = world->rule ? failure_of(world) : flush_writes(world);
-    ens_status gathered = status == ENS_ERROR_MEMORY ? status : journal_gather(store);
+    ens_status gathered = status;
+    if (status != ENS_ERROR_MEMORY) gathered = world->rule ? ens_journal_gather_whole(store) : journal_gather(store);
     if (gathered != ENS_ERROR_MEMORY) journal_cut(store);
     if (!status) status = gathered;
 
@@ -256,7 +256,7 @@ static ens_status end_transaction(ens_world *world, const char *call, bool keep)
     /* A transaction that was doomed from its start may have left earlier writes to be flushed. */
     if (!world->savepoints.count && !left_pending) {
         end_action(world, failure);
-        if (keep && !failure) collect(world);
+        collect(world, keep && !failure);
         trim_after_spike(world, bytes);
     }
     return keep ? failure : ENS_OK;

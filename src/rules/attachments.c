@@ -1,6 +1,5 @@
 /* Attachments: a bundle of rules, tied to a subject and a holder. */
-#include "rules/engine.h"
-#include "store/ring.h"
+#include "rules/attachments.h"
 
 #define HELD ((Ring){HELD_COLUMN, ATTACHMENT_COLUMN, offsetof(Attachment, of_holder)})
 

@@ -1,19 +1,21 @@
 /* Calling a rule, and what it can ask of its call. */
-#include "rules/engine.h"
+#include "rules/calls.h"
+#include "rules/beats.h"
+#include "rules/limits.h"
 #include "store/query.h"
 
 const char ens_pure_lock[] = "a pure rule";
 
 void ens_begin_pure(ens_world *world, Frame *frame) {
     if (!world->pure_changes) world->pure_changes = ens_create_changes(world);
-    frame->call.changes = world->pure_changes;
+    if (world->pure_changes) frame->call.changes = world->pure_changes;
     world->store.journal.lock = ens_pure_lock;
 }
 
 void ens_end_pure(ens_world *world, Frame *frame) {
-    ens_changes *changes = frame->call.changes;
+    ens_changes *changes = world->pure_changes;
     world->store.journal.lock = NULL;
-    frame->call.changes = NULL;
+    frame->call.changes = world->no_changes;
     if (!changes) return;
     if (world->naming && ens_changes_count(changes)) ens_note_suspect(world, world->rule->name);
     if (!failure_of(world)) ens_apply(world, changes);
@@ -43,8 +45,23 @@ static void call_and_explain(ens_world *world, Frame *frame, ens_rule_fn *callba
     frame->contributions = (const ens_contribution **)&added->next;
 }
 
+static void call_guard(ens_world *world, Frame *frame, ens_rule_fn *callback) {
+    const Type *event = world->rule->type;
+    ArenaMark mark = arena_mark(&world->payloads);
+    const void *before = keep_payload(world, event, frame->call.event_);
+    if (!before) return;
+    callback(&frame->call);
+    const ens_field_desc *field = ens_differing_field(event, event->all.fields, before, frame->call.event_);
+    if (field) FAIL(world, ENS_ERROR_READ_ONLY, "a guard cannot edit %s.%s", event->desc.name, field->name);
+    arena_rewind(&world->payloads, mark);
+}
+
 void ens_call_watchfully(ens_world *world, Frame *frame, ens_rule_fn *callback) {
     Journal *journal = &world->store.journal;
+    if (world->rule->step == ENS_STEP_GUARD) {
+        call_guard(world, frame, callback);
+        return;
+    }
     if (frame->contributions && world->rule->step == ENS_STEP_HOOK) {
         call_and_explain(world, frame, callback);
         return;
@@ -75,6 +92,9 @@ void ens_call_for_each(ens_world *world, Frame *frame, const Rule *rule) {
     if (!rule->has_aspect) {
         call_rule(world, frame, rule, frame->owner);
         return;
+    }
+    for (unsigned i = 0; i < rule->aspect.with_end; i++) {
+        if (!world->store.columns[rule->aspect.columns[i]].head.count) return;
     }
     enter_rule(world, frame, rule);
     if (rule->desc.pure) ens_begin_pure(world, frame);

@@ -12,6 +12,7 @@ static void restore(Store *store, const Change *change) {
         remove_value(store, change->column, change->slot);
     } else if (write_value(store, change->column, change->slot)) {
         memcpy(change->after, change->before, change->column->values.size);
+        ens_apply_links_of(store, change->column, change->slot);
     }
 }
 
@@ -46,7 +47,7 @@ static void vet_changes(ens_world *world, Admission *admission) {
     const Store *store = &world->store;
     for (uint32_t i = 0; i < store->changes.count && !failure_of(world); i++) {
         const Change *change = &store->changes.items[i];
-        if (!change->column->type->vetted || change->notice == ENS_REMOVED) continue;
+        if (!change->column->type->vetted || !is_present(change->column, change->slot)) continue;
         vet(&world->store, change);
         recover(world, admission, change);
     }

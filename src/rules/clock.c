@@ -1,5 +1,6 @@
 /* Advancing the clock. */
-#include "rules/engine.h"
+#include "rules/action.h"
+#include "rules/calls.h"
 
 int64_t ens_now(const ens_world *world) { return world->clock->tick; }
 

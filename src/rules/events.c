@@ -1,7 +1,7 @@
 /* One event's guards, hooks, reducers and after-hooks, and the calls that run them at once. */
-#include "rules/engine.h"
+#include "rules/events.h"
+#include "rules/attachments.h"
 #include "store/query.h"
-#include "store/ring.h"
 
 const Type *ens_vet_event(ens_world *world, ens_type handle, const void *payload, ens_status *status) {
     Store *store = &world->store;
@@ -151,9 +151,10 @@ static NEVER_INLINE void note_verdict(ens_world *world, const Frame *frame, ens_
 }
 
 /* In a world too large for the cache, an event's cost is its misses. This starts them all at once. */
-HOT_INLINE void prefetch_roles(Store *store, const Type *event, const char *payload) {
+HOT_INLINE void prefetch_roles(ens_world *world, const Type *event, const char *payload) {
+    const Store *store = &world->store;
     Roles roles = event->plan->roles;
-    const Column *likely = store->columns[event->number].last_written;
+    const Column *likely = likely_column(world, event->number);
     for (uint32_t r = 0; r < roles.count; r++) {
         uint32_t slot = slot_of(load_word(payload + roles.offsets[r]));
         prefetch_entity(store, slot, likely);
@@ -168,7 +169,7 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
     beat->payload = payload;
     if (!event->plan->turn_count) return ENS_OK;
     bool prefetches = outgrows_cache(&world->store);
-    if (prefetches) prefetch_roles(&world->store, event, payload);
+    if (prefetches) prefetch_roles(world, event, payload);
     Frame frame;
     enter_frame(world, &frame, event->handle);
     frame.call.event_ = payload;
@@ -176,14 +177,9 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
     frame.owner = beat->entity;
     take_turns(world, &frame, event->plan->turns, event->plan->turn_count);
     leave_frame(world, &frame);
-    if (prefetches) note_last_written(&world->store, &store_of(world)->columns[event->number].last_written);
+    if (prefetches) note_likely_column(world, event->number);
     if (UNLIKELY(frame.verdict)) note_verdict(world, &frame, &world->beats.items[position]);
     return frame.verdict;
-}
-
-static bool may_nest(ens_world *world) {
-    if (UNLIKELY(world->nesting >= world->settings.max_nesting)) ens_too_nested(world);
-    return !failure_of(world);
 }
 
 static ens_status refuse_null_payload(ens_world *world, const char *call, const Type *event) {
@@ -247,34 +243,4 @@ ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payl
     if (reporter->failure) status = reporter->failure;
     if (--reporter->catching == 0) reporter->failure = ENS_OK;
     return status;
-}
-
-void ens_run_system(ens_world *world, const Rule *system, int32_t cause) {
-    if (!begin_beat(world, ENS_BEAT_SYSTEM, cause, system->name)) return;
-    Frame frame;
-    enter_frame(world, &frame, (ens_type){0});
-    ens_call_for_each(world, &frame, system);
-    leave_frame(world, &frame);
-}
-
-ens_status ens_run(ens_world *world, const char *name) {
-    if (world->store.journal.lock) return ens_refuse_write(&world->store, __func__);
-    const Rule *system = names_find(&world->store.book->rule_names, name);
-    if (!system || system->step != ENS_STEP_SYSTEM)
-        return FAIL(world, ENS_ERROR_UNKNOWN_NAME, "there is no system named \"%s\"", shown(name));
-    if (world->rule) {
-        int32_t caller = world->beat;
-        if (!may_nest(world)) return failure_of(world);
-        world->nesting++;
-        ens_run_system(world, system, caller);
-        world->nesting--;
-        resume_beat(world, caller);
-        check_limits(world);
-        return failure_of(world);
-    }
-    ens_status status = open_input(world);
-    if (status) return status;
-    ens_run_system(world, system, -1);
-    ens_finish_beat(world);
-    return ens_close_action(world, true);
 }

@@ -1,13 +1,13 @@
 /* Choosing the rules that the changes last read set off, and putting them in order. */
 #include "rules/notices.h"
+#include "rules/attachments.h"
 
 #include "store/query.h"
-#include "store/ring.h"
 
 HOT_INLINE bool crosses(const Rule *rule, const Change *change) {
     const ens_field_desc *field = rule->crossed;
     double before = number_value(field->kind, change->before + field->offset);
-    double after = number_value(field->kind, change->after + field->offset), threshold = rule->desc.threshold;
+    double after = number_value(field->kind, change->after + field->offset), threshold = rule->threshold;
     return rule->desc.crossing == ENS_FALLING ? before > threshold && after <= threshold
                                               : before < threshold && after >= threshold;
 }

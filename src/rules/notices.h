@@ -2,7 +2,7 @@
 #ifndef ENSUE_RULES_NOTICES_H
 #define ENSUE_RULES_NOTICES_H
 
-#include "rules/engine.h"
+#include "rules/calls.h"
 
 /* Leaves in world->notices the rules of one reader that the changes last read set off. Returns whether there are any.
  */

@@ -1,5 +1,5 @@
 /* Emitting events: into the queue from a rule, and as an input from the host. */
-#include "rules/engine.h"
+#include "rules/events.h"
 
 uint32_t ens_enqueue(ens_world *world, Waiting waiting, uint32_t phase) {
     Queue *queue = &world->queue;
@@ -21,6 +21,12 @@ uint32_t ens_enqueue(ens_world *world, Waiting waiting, uint32_t phase) {
 }
 
 static ens_status take_input(ens_world *world, const Type *event, const void *payload) {
+    /* The payload may be an earlier beat's, which the flush and this action are about to overwrite. */
+    if (payload && event->desc.size) {
+        if (!array_reserve(&world->store.memory, &world->input, event->desc.size / 8 + 1)) return ENS_ERROR_MEMORY;
+        copy_bytes(world->input.items, payload, event->desc.size);
+        payload = world->input.items;
+    }
     ens_status outcome = open_input(world);
     if (UNLIKELY(outcome)) return outcome;
     void *kept = keep_payload(world, event, payload);
@@ -35,6 +41,19 @@ static ens_status take_input(ens_world *world, const Type *event, const void *pa
     return failure ? failure : outcome;
 }
 
+/* An event is not part of the changeset, so nothing would put the real entity in a stand-in's place. */
+static void refuse_stand_ins(ens_world *world, const Type *event, const char *payload) {
+    for (const ens_field_desc *field = event->desc.fields; field < event->desc.fields + event->desc.field_count;
+         field++) {
+        for (size_t i = 0; field->kind == ENS_FIELD_ENTITY && i < element_count(field); i++) {
+            uint64_t id = load_word(payload + field->offset + i * sizeof id);
+            if (!id || id >> 32) continue;
+            FAIL(world, ENS_ERROR_STALE, "ens_emit: %s.%s is a changeset's stand-in, which is no entity yet",
+                 event->desc.name, field->name);
+        }
+    }
+}
+
 static ens_status emit(ens_world *world, ens_type handle, const void *payload, bool ahead) {
     const char *lock = world->store.journal.lock;
     ens_status status = ENS_OK;
@@ -43,6 +62,8 @@ static ens_status emit(ens_world *world, ens_type handle, const void *payload, b
     if (UNLIKELY(lock && lock != ens_pure_lock))
         return FAIL(world, ENS_ERROR_READ_ONLY, "ens_emit of %s: %s cannot emit", event->desc.name, lock);
     if (!world->rule) return take_input(world, event, payload);
+
+    if (UNLIKELY(lock) && payload) refuse_stand_ins(world, event, payload);
 
     /* This stops a rule that would emit for ever. */
     check_limits(world);

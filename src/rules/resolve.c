@@ -1,4 +1,5 @@
 /* The order of resolution: what follows a beat, and which beat comes next. */
+#include "rules/events.h"
 #include "rules/notices.h"
 
 HOT_INLINE void after_rules(ens_world *world) {

@@ -1,4 +1,5 @@
 /* Timers, and the ens_every rules that run on them. */
+#include "rules/events.h"
 #include "rules/notices.h"
 #include "store/ring.h"
 
@@ -102,8 +103,7 @@ static void run_every(ens_world *world, const Rule *rule, ens_entity owner, ens_
     call_rule(world, &frame, rule, owner);
     leave_frame(world, &frame);
 
-    /* Its timer names column 0 in place of an event. */
-    note_last_written(&world->store, &world->store.columns[0].last_written);
+    note_likely_column(world, 0);
 }
 
 void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
@@ -115,16 +115,16 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
         ens_enqueue(world, (Waiting){.timer = slot}, column->type->phase);
         return;
     }
-    const Rule *every = column ? NULL : store->book->rules.items[timer->rule];
     ens_timer handle = {id_at(&store->spaces[TIMERS], slot)};
-    ens_beat *beat = begin_beat(world, ENS_BEAT_TIMER, -1, every ? every->name : NULL);
+    ens_beat *beat = begin_beat(world, ENS_BEAT_TIMER, -1, NULL);
     void *payload = column ? keep_payload(world, column->type, value_at(column, slot)) : NULL;
     if (UNLIKELY(failure_of(world)) || !repeat_or_end(world, slot, timer)) return;
     beat->entity = entity_at(store, timer->owner);
     if (column) {
         ens_dispatch(world, column->type, payload, handle);
     } else {
-        run_every(world, every, beat->entity, handle);
+        beat->rule = store->book->rules.items[timer->rule]->name;
+        run_every(world, store->book->rules.items[timer->rule], beat->entity, handle);
     }
     ens_finish_beat(world);
 }
@@ -141,7 +141,7 @@ HOT_INLINE void prefetch_firings(ens_world *world, const Pair *due, uint32_t lef
     PREFETCH(&store->columns[TIMER_COLUMN].head.present[slot / 64]);
     PREFETCH(&store->columns[TIMER_COLUMN].head.touched[slot / 64]);
     PREFETCH(place_of(&world->schedule, slot));
-    prefetch_entity(store, timer->owner, store->columns[timer->event].last_written);
+    prefetch_entity(store, timer->owner, likely_column(world, timer->event));
 }
 
 void ens_fire_next_due(ens_world *world) {

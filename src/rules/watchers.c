@@ -1,4 +1,6 @@
 /* Running a round of watchers, once they are chosen. */
+#include "rules/attachments.h"
+#include "rules/beats.h"
 #include "rules/notices.h"
 
 /* Each call of a watcher in a phase is a beat, caused by the beat that last wrote what it saw. Any other watcher's call

@@ -32,7 +32,7 @@ static ens_status add_list(const Compiler *compiler, const uint16_t *inherited, 
     uint8_t start = aspect->end;
     for (int i = 0; i < count; i++) aspect->columns[aspect->end++] = inherited[i];
     ens_status status = ENS_OK;
-    for (int i = 0; !status && i < ENS_MAX_TERMS && given->items[i].key; i++) {
+    for (int i = 0; !status && i < ENS_MAX_TERMS && given->items[i].name; i++) {
         status = add_term(compiler, start, given->items[i]);
     }
     return status;
@@ -43,7 +43,7 @@ ens_status ens_compile_aspect(const ens_rulebook *book, Reporter *reporter, cons
     static const Aspect empty = {0};
     const Aspect *base = name ? names_find(&book->aspect_names, name) : &empty;
     if (!base) return ens_report(reporter, ENS_ERROR_UNKNOWN_NAME, "there is no aspect named \"%s\"", name);
-    if (base->any_end > base->with_end && any->items[0].key) {
+    if (base->any_end > base->with_end && any->items[0].name) {
         return ens_report(reporter, ENS_ERROR_INVALID, "aspect %s has an `any`, so it cannot be given another", name);
     }
     Compiler compiler = {book, reporter, aspect};

@@ -83,14 +83,17 @@ static bool ends_name(unsigned char c) {
     return c < 64 ? low >> c & 1 : c == '[';
 }
 
-/* The field whose name starts the text, or NOWHERE. Moves the text past that name. */
+bool ens_starts_with_field(const char **text, const ens_field_desc *field) {
+    const char *name = field->name, *at = *text;
+    while (*name && *name == *at) name++, at++;
+    if (*name || !ends_name((unsigned char)*at)) return false;
+    *text = at;
+    return true;
+}
+
 static uint32_t find_field(const Type *type, const char **text) {
     for (uint32_t i = 0; i < type->desc.field_count; i++) {
-        const char *name = type->desc.fields[i].name, *at = *text;
-        while (*name && *name == *at) name++, at++;
-        if (*name || !ends_name((unsigned char)*at)) continue;
-        *text = at;
-        return i;
+        if (ens_starts_with_field(text, &type->desc.fields[i])) return i;
     }
     return NOWHERE;
 }

@@ -22,6 +22,7 @@ typedef struct Type {
     uint16_t number;
     uint8_t space;
     uint8_t phase; /* of an event; 0 is before all named phases */
+    bool has_arrays;
     bool scanned;
     bool sealed;             /* only the library writes it */
     const struct Plan *plan; /* which rules concern it, once the rulebook is frozen */
@@ -87,6 +88,9 @@ HOT_INLINE bool fields_differ(const Type *type, const FieldSet *set, const char 
     }
     return ens_differing_field(type, set->fields, a, b) != NULL;
 }
+
+/* If the text starts with the field's whole name, moves it past that. */
+bool ens_starts_with_field(const char **text, const ens_field_desc *field);
 
 /* Reads a list of field names into a mask. It takes "x, y", and the settings that ENS_VALUE quotes. */
 ens_status ens_parse_fields(Reporter *reporter, const Type *type, const char *names, uint64_t *fields);

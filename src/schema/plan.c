@@ -28,10 +28,11 @@ static void append(Planner *planner, RuleList *list, const Rule *rule) {
 static void add_role(Planner *planner, Roles *roles, const Rule *rule) {
     if (rule->role == NOWHERE) return;
     if (!roles->offsets) roles->offsets = take(planner, rule->type->desc.field_count * sizeof *roles->offsets);
+    if (!roles->offsets) return;
     for (uint32_t i = 0; i < roles->count; i++) {
         if (roles->offsets[i] == rule->role) return;
     }
-    if (roles->offsets) roles->offsets[roles->count++] = rule->role;
+    roles->offsets[roles->count++] = rule->role;
 }
 
 static void add_to_stage(Planner *planner, const Type *type, const Rule *rule) {

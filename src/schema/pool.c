@@ -95,6 +95,7 @@ uint64_t ens_pool_intern(Pool *pool, uint8_t kind, const void *bytes, size_t siz
     wanted.bytes = ens_allocate(pool->memory, size + 1);
     if (!wanted.bytes) return 0;
     memcpy(wanted.bytes, bytes, size);
+    pool->made += size;
     uint32_t number = pool->first_free;
     Interned *entry = entry_at(pool, number);
     pool->first_free = entry->next;

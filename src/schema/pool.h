@@ -27,6 +27,7 @@ typedef struct Pool {
     Numbers buckets;
     Numbers unheld; /* those that may have no holder; it always has room for every entry */
     uint32_t first_free;
+    size_t made; /* bytes, ever */
 } Pool;
 
 /* The entry, or NULL if the id is 0 or stale. */

@@ -118,7 +118,7 @@ static Type *type_to_set_up(ens_rulebook *book, const char *what, ens_type handl
         *status = ens_report(&book->reporter, ENS_ERROR_WRONG_TYPE, "no %s is possible on %s, which is %s", what,
                              type->desc.name, type->sealed ? "the library's own" : "a tag");
     }
-    return *status ? NULL : book->types.items[type->number];
+    return !type || *status ? NULL : book->types.items[type->number];
 }
 
 /* A link and a plain index on the same field share one index. */

@@ -21,7 +21,7 @@ static ens_status refuse(ens_rulebook *book, const char *problem) {
 
 static ens_status check_settings(ens_rulebook *book, const Rule *rule) {
     const ens_rule_desc *desc = &rule->desc;
-    bool attached = desc->bundle != NULL, typed = desc->type.key != 0, batch = desc->begin || desc->end;
+    bool attached = desc->bundle != NULL, typed = desc->type.name != NULL, batch = desc->begin || desc->end;
     const struct {
         const char *name;
         bool given;
@@ -72,6 +72,7 @@ static ens_status resolve_crossing(ens_rulebook *book, Rule *rule) {
     }
     if (count_bits(rule->fields.fields) != 1) return refuse(book, "a crossing needs exactly one field");
     rule->crossed = &rule->type->desc.fields[lowest_bit(rule->fields.fields)];
+    rule->threshold = rule->crossed->kind == ENS_FIELD_FLOAT ? (double)(float)desc->threshold : desc->threshold;
     if (is_number(rule->crossed)) return ENS_OK;
     return ens_report(&book->reporter, ENS_ERROR_WRONG_TYPE, "%s.%s is not a number, so it has no threshold",
                       rule->type->desc.name, rule->crossed->name);
@@ -121,7 +122,7 @@ static ens_status resolve_component(ens_rulebook *book, Rule *rule) {
 static ens_status resolve_subject(ens_rulebook *book, Rule *rule) {
     const ens_rule_desc *desc = &rule->desc;
     if (is_among(rule, EVENT_STEPS | STEP(ENDING))) return resolve_event(book, rule);
-    if (rule->step == ENS_STEP_CHECK || desc->type.key) return resolve_component(book, rule);
+    if (rule->step == ENS_STEP_CHECK || desc->type.name) return resolve_component(book, rule);
     if (rule->step == ENS_STEP_SYSTEM) return ENS_OK;
     if (rule->step == ENS_STEP_WATCH && !rule->has_aspect) return refuse(book, "a watcher needs a type or an aspect");
     if (desc->on & ~(unsigned)ASPECT_NOTICES) return refuse(book, "an aspect's notices are ENS_ENTERED and ENS_LEFT");

@@ -65,6 +65,7 @@ struct Rule {
     const Type *type;
     FieldSet fields;
     const ens_field_desc *crossed;
+    double threshold; /* as that field would hold it */
     const Bundle *bundle;
     uint32_t role;    /* the field's offset, or NOWHERE */
     uint32_t trigger; /* as its stage's */
@@ -129,7 +130,6 @@ struct ens_rulebook {
     Array(Bundle *) bundles;
     Names type_names, aspect_names, prefab_names, dice_names, rule_names, bundle_names;
     Dice default_dice;
-    uint32_t largest_size;
 
     /* Filled in by freezing. */
     RuleList systems;        /* those that ticks run, by phase and then rank */
@@ -199,9 +199,15 @@ ens_status ens_vet_elements(const Vetter *vetter, const Type *type, const ens_fi
                             size_t size);
 ens_status ens_vet_fields(const Vetter *vetter, const Type *type, uint64_t fields, const void *value);
 
-/* Finds the field in which these bytes are whole elements, and vets them. */
-ens_status ens_vet_set(const Vetter *vetter, const Type *type, size_t offset, size_t size, const void *bytes,
-                       const ens_field_desc **field);
+/* What a caller wants to set. */
+typedef struct Bytes {
+    size_t offset, size;
+    const void *data;
+    const char *spelling; /* of the field, as "tiles[i]", if it came from a macro */
+} Bytes;
+
+/* Finds the field in which the bytes are whole elements, and vets them. */
+ens_status ens_vet_set(const Vetter *vetter, const Type *type, Bytes bytes, const ens_field_desc **field);
 
 /* Finds which fields a value gives, and vets them. */
 ens_status ens_read_value(const Vetter *vetter, const Type *type, const ens_value *value, uint64_t *fields);

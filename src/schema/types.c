@@ -120,6 +120,7 @@ static bool keep_field(ens_rulebook *book, Type *type, ens_field_desc *field, ch
     if (field->kind == ENS_FIELD_TEXT || field->kind == ENS_FIELD_LIST) type->values |= bit;
     if (field->kind == ENS_FIELD_ENUM || field->kind == ENS_FIELD_PREFAB) type->vetted |= bit;
     type->vetted |= type->values;
+    type->has_arrays |= field->count > 0;
 
     field->name = keep_name(book, field->name);
     field->enumeration = field->name && has_enum(field) ? keep_enum(book, field->enumeration) : NULL;
@@ -166,12 +167,11 @@ static ens_status build_type(ens_rulebook *book, const ens_type_desc *desc, Type
 static void list_type(ens_rulebook *book, Type *type, SpaceId space) {
     type->space = (uint8_t)space;
     book->types.items[book->types.count++] = type;
-    book->largest_size = MAX(book->largest_size, type->desc.size);
 }
 
 Type *ens_add_hidden_type(ens_rulebook *book, SpaceId space, const ens_type_desc *desc) {
-    Type *type;
-    if (build_type(book, desc, &type)) return NULL;
+    Type *type = NULL;
+    if (build_type(book, desc, &type) || !type) return NULL;
     type->sealed = true;
     list_type(book, type, space);
     return type;
@@ -219,12 +219,13 @@ ens_status ens_define_declared_(ens_rulebook *book, const ens_type_desc *desc) {
 }
 
 ens_type ens_define_type(ens_rulebook *book, const ens_type_desc *desc) {
-    return ens_define_declared_(book, desc) ? (ens_type){0} : ens_type_named(book, desc->name);
+    return ens_define_declared_(book, desc) ? (ens_type){0, "(a type that failed to be defined)"}
+                                            : ens_type_named(book, desc->name);
 }
 
 ens_type ens_type_named(const ens_rulebook *book, const char *name) {
     const Type *type = names_find(&book->type_names, name);
-    return type ? type->handle : (ens_type){0};
+    return type ? type->handle : (ens_type){0, shown(name)};
 }
 
 ens_type ens_type_at(const ens_rulebook *book, uint32_t position) {

@@ -66,20 +66,30 @@ ens_status ens_read_value(const Vetter *vetter, const Type *type, const ens_valu
     return status ? status : ens_vet_fields(vetter, type, *fields, value->data);
 }
 
-ens_status ens_vet_set(const Vetter *vetter, const Type *type, size_t offset, size_t size, const void *bytes,
-                       const ens_field_desc **field) {
-    for (uint32_t i = 0; i < type->desc.field_count; i++) {
-        const ens_field_desc *found = *field = &type->desc.fields[i];
-        size_t start = offset - found->offset, total = field_size(found);
-        if (start >= total || size == 0 || size > total - start || ((start | size) & (kind_size(found->kind) - 1)))
-            continue;
-        if (!bytes)
-            return ens_report(vetter->reporter, ENS_ERROR_INVALID, "%s.%s was set from NULL", type->desc.name,
-                              found->name);
-        return type->vetted >> i & 1 || found->kind == ENS_FIELD_BOOL
-                   ? ens_vet_elements(vetter, type, found, bytes, size)
-                   : ENS_OK;
+static const ens_field_desc *field_holding(const Type *type, size_t offset, size_t size) {
+    for (const ens_field_desc *field = type->desc.fields; field < type->desc.fields + type->desc.field_count; field++) {
+        size_t start = offset - field->offset, total = field_size(field);
+        if (start < total)
+            return size && size <= total - start && !((start | size) & (kind_size(field->kind) - 1)) ? field : NULL;
     }
-    return ens_report(vetter->reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field of %zu bytes at offset %zu",
-                      type->desc.name, size, offset);
+    return NULL;
+}
+
+ens_status ens_vet_set(const Vetter *vetter, const Type *type, Bytes bytes, const ens_field_desc **field) {
+    const ens_field_desc *found = *field = field_holding(type, bytes.offset, bytes.size);
+
+    /* An index past the end of its array lands in another field, or in none. */
+    const char *spelling = bytes.spelling;
+    if (type->has_arrays && spelling && strchr(spelling, '[') && (!found || !ens_starts_with_field(&spelling, found))) {
+        return ens_report(vetter->reporter, ENS_ERROR_INVALID, "%s.%s: the index is outside the array", type->desc.name,
+                          bytes.spelling);
+    }
+    if (!found) {
+        return ens_report(vetter->reporter, ENS_ERROR_UNKNOWN_FIELD, "%s has no field of %zu bytes at offset %zu",
+                          type->desc.name, bytes.size, bytes.offset);
+    }
+    if (!bytes.data)
+        return ens_report(vetter->reporter, ENS_ERROR_INVALID, "%s.%s was set from NULL", type->desc.name, found->name);
+    bool vetted = type->vetted >> (found - type->desc.fields) & 1 || found->kind == ENS_FIELD_BOOL;
+    return vetted ? ens_vet_elements(vetter, type, found, bytes.data, bytes.size) : ENS_OK;
 }

@@ -113,14 +113,14 @@ void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type) {
     return edit_scratch(store, entity, type);
 }
 
-ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size,
-                       const void *bytes) {
+ens_status ens_set_(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size, const void *bytes,
+                    const char *spelling) {
     Store *store = store_of(world);
     Column *column = column_by_key(store, type.key);
     if (UNLIKELY(!may_write(store, column, entity))) return refuse(store, "ens_set", entity, type);
     const ens_field_desc *field;
     Vetter vetter = vetter_of(store);
-    ens_status status = ens_vet_set(&vetter, column->type, offset, size, bytes, &field);
+    ens_status status = ens_vet_set(&vetter, column->type, (Bytes){offset, size, bytes, spelling}, &field);
     if (UNLIKELY(status)) return status;
     uint32_t slot = slot_of(entity.id);
     char *value = value_at(column, slot);
@@ -130,6 +130,11 @@ ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_
     if (UNLIKELY(!touched)) return ENS_ERROR_MEMORY;
     move_bytes(value + offset, bytes, size);
     return ENS_OK;
+}
+
+ens_status ens_set_raw(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size,
+                       const void *bytes) {
+    return ens_set_(world, entity, type, offset, size, bytes, NULL);
 }
 
 ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value) {

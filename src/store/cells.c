@@ -1,7 +1,7 @@
 #include "store/cells.h"
 
 /* Slabs stop doubling here, which bounds what a column can waste. */
-enum { LARGEST_SLAB = 1 << 20, CACHE_LINE = 64, BOX_TABLE = 64 * sizeof(char *) };
+enum { LARGEST_SLAB = 1 << 20, BOX_TABLE = 64 * sizeof(char *) };
 
 uint32_t ens_slots_to_cover(uint32_t slot) {
     if (slot < PAGE) return page_end(slot);
@@ -17,7 +17,7 @@ static size_t unit_size(const Cells *cells) {
 }
 
 /* A slab is padding up to a cache line, its units, a spare word, and the first slot of each unit. */
-static size_t slab_size(const Cells *cells, uint32_t units) { return CACHE_LINE + (unit_size(cells) + 4) * units + 8; }
+static size_t slab_size(const Cells *cells, uint32_t units) { return LINE + (unit_size(cells) + 4) * units + 8; }
 
 static uint32_t *first_slots(const Slab *slab) {
     return (uint32_t *)(void *)(slab->start + unit_size(slab->cells) * slab->units + 8);
@@ -41,7 +41,7 @@ static char *add_slab(Slabs *slabs, Cells *cells, uint32_t units) {
     if (!array_reserve(slabs->memory, &slabs->by_address, 1)) return NULL;
     char *allocation = ens_allocate(slabs->memory, slab_size(cells, units));
     if (!allocation) return NULL;
-    char *start = allocation + (CACHE_LINE - (uintptr_t)allocation % CACHE_LINE) % CACHE_LINE;
+    char *start = allocation + (LINE - (uintptr_t)allocation % LINE) % LINE;
     uint32_t position = slabs_up_to(slabs, start);
     Slab *slab = slabs->by_address.items + position;
     memmove(slab + 1, slab, (slabs->by_address.count++ - position) * sizeof *slab);
@@ -97,6 +97,7 @@ static bool add_box(Slabs *slabs, Cells *cells, uint32_t slot) {
     }
     note_slots(slabs, box, 1, slot);
     *box_at(cells, slot) = box;
+    slabs->boxed += cells->size;
     return true;
 }
 

@@ -51,6 +51,7 @@ typedef struct Slab {
 typedef struct Slabs {
     const Memory *memory;
     Array(Slab) by_address;
+    size_t boxed; /* bytes of the boxes handed out, ever */
 } Slabs;
 
 static inline Cells make_cells(uint32_t size) { return (Cells){.size = size, .boxed = size > ENS_LARGE_SIZE}; }

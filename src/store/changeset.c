@@ -11,6 +11,7 @@ struct ens_changes {
     Arena bytes;
     uint32_t spawns;
     ens_status failure;
+    bool refuses; /* it stands for the changeset that a rule would have if it were pure */
 };
 
 ens_changes *ens_create_changes(const ens_world *world) {
@@ -21,6 +22,12 @@ ens_changes *ens_create_changes(const ens_world *world) {
         .store = store, .allocator = store->memory.allocator, .next = store->changesets, .link = &store->changesets};
     if (changes->next) changes->next->link = &changes->next;
     store->changesets = changes;
+    return changes;
+}
+
+ens_changes *ens_create_refusing_changes(Store *store) {
+    ens_changes *changes = ens_create_changes(world_of(store));
+    if (changes) changes->refuses = true;
     return changes;
 }
 
@@ -88,6 +95,7 @@ static ens_status spoil(ens_changes *changes, ens_status status) {
 static ens_status append(ens_changes *changes, ens_change change) {
     Store *store = changes->store;
     if (!store) return ENS_ERROR_STALE;
+    if (changes->refuses) return REPORT(store, ENS_ERROR_MISPLACED, "call->changes is for a rule with `.pure = true`");
     ens_change *last = array_push(&store->memory, &changes->list);
     if (!last) return spoil(changes, ENS_ERROR_MEMORY);
     *last = change;
@@ -143,16 +151,22 @@ ens_status ens_changes_remove_raw(ens_changes *changes, ens_entity entity, ens_t
     return prepare(changes, handle, 0, &change, &status) ? append(changes, change) : status;
 }
 
-ens_status ens_changes_set_raw(ens_changes *changes, ens_entity entity, ens_type handle, size_t offset, size_t size,
-                               const void *bytes) {
+ens_status ens_changes_set_(ens_changes *changes, ens_entity entity, ens_type handle, size_t offset, size_t size,
+                            const void *bytes, const char *spelling) {
     ens_change change = {.kind = ENS_CHANGE_SET, .entity = entity, .offset = (uint32_t)offset};
     ens_status status;
     const Type *type = prepare(changes, handle, size, &change, &status);
     if (!type) return status;
     Vetter vetter = vetter_of(changes->store);
-    if ((status = ens_vet_set(&vetter, type, offset, size, bytes, &change.field))) return spoil(changes, status);
+    if ((status = ens_vet_set(&vetter, type, (Bytes){offset, size, bytes, spelling}, &change.field)))
+        return spoil(changes, status);
     memcpy((void *)change.bytes, bytes, size);
     return append(changes, change);
+}
+
+ens_status ens_changes_set_raw(ens_changes *changes, ens_entity entity, ens_type handle, size_t offset, size_t size,
+                               const void *bytes) {
+    return ens_changes_set_(changes, entity, handle, offset, size, bytes, NULL);
 }
 
 typedef struct Application {

@@ -31,8 +31,11 @@ static bool grow_tables(Store *store, Column *column, uint32_t limit) {
 
 static bool add_cell(Store *store, Column *column, uint32_t slot) {
     /* The value's cell comes last, since having one is what tells a write that all is ready. */
+    if (!ens_reserve_scratch(store, column->values.size)) return false;
     if (column->shadow && !reserve_cell(&store->slabs, column->shadow, slot)) return false;
     if (column->derived) {
+        Cells *held = &column->derived->held;
+        if (held->size && !reserve_cell(&store->slabs, held, slot)) return false;
         Numbers *stale = &column->derived->stale_slots;
         uint32_t slots = column->values.paged + page_end(slot) - page_start(slot);
         if (!array_reserve(&store->memory, stale, slots - stale->count)) return false;

@@ -6,6 +6,7 @@ Derived *ens_derive_from(Store *store, Column *column) {
     column->derived = ens_allocate(&store->memory, sizeof(Derived));
     if (!column->derived) return NULL;
     store->with_derived.items[store->with_derived.count++] = column;
+    column->derived->busy_list = &store->busy;
     column->space->has_readers = true;
     return column->derived;
 }
@@ -63,6 +64,7 @@ bool ens_lend(Store *store, Column *column, uint32_t first, uint32_t length, uin
     if (!loan) return false;
     *loan = (Loan){first, length, ticket, store->tickets};
     if (!ticket) set_bit(derived->lent, first);
+    mark_busy(column);
     store->journal.lending = true;
     return true;
 }
@@ -74,7 +76,7 @@ static void mark_present_stale(Column *column, uint32_t first, uint32_t length) 
     }
 }
 
-void ens_end_column_loans(Column *column, uint64_t ticket) {
+static void end_column_loans(Column *column, uint64_t ticket) {
     Derived *derived = column->derived;
     uint32_t kept = derived->loans.count;
     while (kept && derived->loans.items[kept - 1].opened >= ticket) kept--;
@@ -88,13 +90,34 @@ void ens_end_column_loans(Column *column, uint64_t ticket) {
         if (!loan.ticket) clear_bit(derived->lent, loan.first);
     }
     derived->loans.count = kept;
+    derived->resting_loans = MIN(derived->resting_loans, kept);
 }
 
-static bool refresh_held(Store *store, Column *column, uint32_t slot) {
+void ens_end_derived_loans(Store *store, uint64_t ticket) {
+    for (Column *column = store->busy; column; column = column->derived->next_busy) end_column_loans(column, ticket);
+}
+
+static void mark_loans_stale(Column *column) {
+    const Derived *derived = column->derived;
+    for (uint32_t i = derived->resting_loans; i < derived->loans.count; i++) {
+        mark_present_stale(column, derived->loans.items[i].first, derived->loans.items[i].length);
+    }
+}
+
+void ens_rest_loans(Store *store) {
+    for (Column *column = store->busy; column; column = column->derived->next_busy) {
+        Derived *derived = column->derived;
+        mark_loans_stale(column);
+        for (; derived->resting_loans < derived->loans.count; derived->resting_loans++) {
+            clear_bit(derived->lent, derived->loans.items[derived->resting_loans].first);
+        }
+    }
+}
+
+/* It allocates nothing: a slot gets its cell here along with its value. */
+static void refresh_held(Store *store, Column *column, uint32_t slot) {
     Cells *held = &column->derived->held;
     const char *value = is_present(column, slot) ? value_at(column, slot) : NULL;
-    if (!value && !has_cell(held, slot)) return true;
-    if (!reserve_cell(&store->slabs, held, slot)) return false;
     uint64_t *counted = (uint64_t *)(void *)cell_at(held, slot);
     for (uint64_t fields = column->type->values; fields;) {
         const ens_field_desc *field = &column->type->desc.fields[take_bit(&fields)];
@@ -105,8 +128,6 @@ static bool refresh_held(Store *store, Column *column, uint32_t slot) {
             *counted = id;
         }
     }
-    if (!value) ens_cells_free_box(held, slot);
-    return true;
 }
 
 static bool refresh(Store *store, Column *column, uint32_t slot) {
@@ -114,15 +135,13 @@ static bool refresh(Store *store, Column *column, uint32_t slot) {
     for (Index *index = derived->indexes; index; index = index->next) {
         if (!ens_index_refresh(store, index, slot)) return false;
     }
-    if (derived->held.size && !refresh_held(store, column, slot)) return false;
+    if (derived->held.size) refresh_held(store, column, slot);
     return !derived->refresh || derived->refresh(store, slot);
 }
 
 bool ens_catch_up(Store *store, Column *column) {
     Derived *derived = column->derived;
-    for (uint32_t i = 0; i < derived->loans.count; i++) {
-        mark_present_stale(column, derived->loans.items[i].first, derived->loans.items[i].length);
-    }
+    mark_loans_stale(column);
     Numbers *stale = &derived->stale_slots;
     for (uint32_t i = 0; i < stale->count; i++) {
         if (!refresh(store, column, stale->items[i])) {
@@ -141,10 +160,19 @@ bool ens_catch_up_for_lookup(Store *store, Column *column) {
     return ens_catch_up(store, column);
 }
 
-bool ens_count_holders(Store *store) {
-    for (uint32_t i = 0; i < store->with_derived.count; i++) {
-        Column *column = store->with_derived.items[i];
-        if (column->derived->held.size && !ens_catch_up(store, column)) return false;
+void ens_count_holders(Store *store, bool may_allocate) {
+    for (Column **link = &store->busy; *link;) {
+        Column *column = *link;
+        Derived *derived = column->derived;
+        if (derived->held.size && ((derived->indexes && !may_allocate) || !ens_catch_up(store, column))) {
+            for (uint32_t i = 0; i < derived->stale_slots.count; i++)
+                refresh_held(store, column, derived->stale_slots.items[i]);
+        }
+        if (derived->stale_slots.count || derived->loans.count) {
+            link = &derived->next_busy;
+        } else {
+            *link = derived->next_busy;
+            derived->is_busy = false;
+        }
     }
-    return true;
 }

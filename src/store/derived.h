@@ -28,6 +28,9 @@ struct Derived {
     uint64_t *stale, *lent; /* in the column's allocation */
     Numbers stale_slots;    /* in the order written; it always has room for every slot */
     Array(Loan) loans;
+    uint32_t resting_loans; /* the first so many belong to calls that have returned, so lookups pass them by */
+    bool is_busy;
+    Column *next_busy, **busy_list;
     Index *indexes;
     Cells held; /* the text and list ids that each slot is counted as holding */
 
@@ -35,9 +38,18 @@ struct Derived {
     bool (*refresh)(Store *store, uint32_t slot);
 };
 
+static inline void mark_busy(Column *column) {
+    Derived *derived = column->derived;
+    if (derived->is_busy) return;
+    derived->is_busy = true;
+    derived->next_busy = *derived->busy_list;
+    *derived->busy_list = column;
+}
+
 HOT_INLINE void mark_stale(Column *column, uint32_t slot) {
     Derived *derived = column->derived;
     if (test_bit(derived->stale, slot)) return;
+    mark_busy(column);
     set_bit(derived->stale, slot);
     derived->stale_slots.items[derived->stale_slots.count++] = slot;
 }
@@ -50,16 +62,21 @@ void ens_derived_free(Store *store);
 /* Notes that the caller now has a pointer to these slots of an indexed column. */
 bool ens_lend(Store *store, Column *column, uint32_t first, uint32_t length, uint64_t ticket);
 
-/* Ends the column's loans with this ticket, or all of them for 0. */
-void ens_end_column_loans(Column *column, uint64_t ticket);
+/* Ends the loans with this ticket, or all of them for 0. */
+void ens_end_derived_loans(Store *store, uint64_t ticket);
+
+/* Call this when the code that has the loans returns. Lookups stop looking at them, so that a rule that moves each of
+ * many entities does not pay for all the earlier ones. They are looked at once more when they end. */
+void ens_rest_loans(Store *store);
 
 bool ens_catch_up(Store *store, Column *column);
 
 /* Also sees what pointers to a scanned type have written since the last scan. */
 bool ens_catch_up_for_lookup(Store *store, Column *column);
 
-/* Brings the pool's counts up to date with the columns. The journal's before-images are not counted. */
-bool ens_count_holders(Store *store);
+/* Brings the pool's counts up to date with the columns. The journal's before-images are not counted. If it may
+ * allocate, those columns' indexes catch up too. */
+void ens_count_holders(Store *store, bool may_allocate);
 
 Index ens_make_index(const IndexDesc *desc, Column *column);
 

@@ -95,20 +95,23 @@ static bool doom(Store *store, uint32_t slot) {
     return last != NULL;
 }
 
+static uint32_t link_offset(const Index *index) {
+    return index->column->type->desc.fields[lowest_bit(index->desc->fields)].offset;
+}
+
+static bool clear_link(Store *store, const Index *index, uint32_t slot) {
+    char *value = write_value(store, index->column, slot);
+    if (value) memset(value + link_offset(index), 0, sizeof(ens_entity));
+    return value != NULL;
+}
+
 static bool apply_link(Store *store, Index *index, ens_entity target) {
-    if (!ens_index_find(store, index, &target.id)) return false;
-    uint32_t offset = index->column->type->desc.fields[lowest_bit(index->desc->fields)].offset;
-    for (uint32_t i = 0; i < store->pairs.count; i++) {
+    bool applied = ens_index_find(store, index, &target.id);
+    for (uint32_t i = 0; applied && i < store->pairs.count; i++) {
         uint32_t slot = (uint32_t)store->pairs.items[i].key;
-        if (index->desc->link == ENS_LINK_DESTROY) {
-            if (!doom(store, slot)) return false;
-            continue;
-        }
-        char *value = write_value(store, index->column, slot);
-        if (!value) return false;
-        memset(value + offset, 0, sizeof(ens_entity));
+        applied = index->desc->link == ENS_LINK_DESTROY ? doom(store, slot) : clear_link(store, index, slot);
     }
-    return true;
+    return applied;
 }
 
 /* A dead parent's ring dies with it, so its children need not leave it. */
@@ -124,6 +127,8 @@ static bool leave_family(Store *store, uint32_t slot) {
 static bool destroy_one(Store *store, uint32_t slot) {
     ens_entity entity = entity_at(store, slot);
     if (!leave_family(store, slot)) return false;
+
+    /* These are the heads of the rings that the layer above keeps. */
     for (Column *column = &store->columns[OWNED_TIMERS_COLUMN]; column <= &store->columns[HELD_COLUMN]; column++) {
         if (is_present(column, slot) && !column->untie(store, slot)) return false;
     }
@@ -145,6 +150,17 @@ static NEVER_INLINE bool destroy_with_ties(Store *store, uint32_t slot) {
         done = !is_present(&store->columns[ENTITY_COLUMN], next) || destroy_one(store, next);
     }
     return end_atomic(store, mark, done);
+}
+
+void ens_apply_links_of(Store *store, Column *column, uint32_t slot) {
+    for (Index *index = column->derived ? column->derived->indexes : NULL; index && is_present(column, slot);
+         index = index->next) {
+        ens_entity target = {index->desc->link ? load_word(value_at(column, slot) + link_offset(index)) : 0};
+        bool just_died = target.id && !is_alive(store, target) && is_held(store, target);
+        if (just_died)
+            (void)(index->desc->link == ENS_LINK_DESTROY ? destroy_with_ties(store, slot)
+                                                         : clear_link(store, index, slot));
+    }
 }
 
 ens_status ens_destroy(ens_world *world, ens_entity entity) {

@@ -102,7 +102,6 @@ static Image *open_image(Store *store, Column *column, uint32_t slot, Shape shap
     image->record = journal->records.count - 1;
     image->ticket = 0;
     image->opened = store->tickets;
-    image->keeps_all = false;
     store->open_images++;
     journal->lending = true;
     return image;
@@ -112,15 +111,6 @@ bool ens_open_value_image(Store *store, Column *column, uint32_t slot, const cha
     Shape shape = shape_of_value(column);
     Stretch all = {0, (shape.end + shape.unit - 1) / shape.unit};
     return open_image(store, column, slot, shape, all, value) != NULL;
-}
-
-/* A later record of the same value starts from a state in between, which only the whole image can undo. */
-void ens_keep_whole_image(Store *store, const Column *column, uint32_t slot) {
-    for (uint32_t i = 0; i < store->open_images; i++) {
-        Image *image = &store->images.items[i];
-        const Record *record = &store->journal.records.items[image->record];
-        image->keeps_all |= record->column == column->head.number && record->slot == slot;
-    }
 }
 
 static bool touch_each(Store *store, Column *column, uint32_t first, uint32_t length) {
@@ -157,7 +147,7 @@ static void keep_rows(const Store *store, uint32_t position, const Column *colum
     const Journal *journal = &store->journal;
     const Image *image = &store->images.items[position];
     const Record *record = &journal->records.items[image->record];
-    bool overlapped = false;
+    bool overlapped = image->record < store->whole_before;
     for (uint32_t i = position + 1; i < store->open_images; i++) {
         const Record *later = &journal->records.items[store->images.items[i].record];
         overlapped |= later->column == record->column && page_start(later->slot) == page_start(record->slot);
@@ -183,7 +173,8 @@ static bool close_image(Store *store, uint32_t position) {
     if (record->kind == WAS_ROWS) keep_rows(store, position, column, kept);
 
     /* A value that is gone has nothing for a patch to apply to, once it is added again. */
-    bool keeps_all = image->keeps_all || (record->kind == WAS_RANGES && !is_present(column, record->slot));
+    bool keeps_all =
+        record->kind == WAS_RANGES && (image->record < store->whole_before || !is_present(column, record->slot));
     Patch *patch = keep_patch(store, whole->shape, keeps_all ? whole->mask : kept, patch_bytes(whole), skipped);
     if (!patch) return false;
     record->before.outside = patch;
@@ -215,5 +206,5 @@ void ens_end_run(Store *store, uint64_t ticket) {
     for (uint32_t i = store->open_images; !journal->forced && i-- > 0 && store->images.items[i].opened >= ticket;) {
         if (store->images.items[i].ticket == ticket) close_image(store, i);
     }
-    for (uint32_t i = 0; i < store->with_derived.count; i++) ens_end_column_loans(store->with_derived.items[i], ticket);
+    ens_end_derived_loans(store, ticket);
 }

@@ -4,7 +4,7 @@
 /* The limit is checked between beats too. Here it stops a rule that would write for ever. */
 static bool grow_records(Store *store) {
     Journal *journal = &store->journal;
-    if (journal->open && journal_bytes(store) - store->bytes_before > store->max_journal_bytes) {
+    if (journal->open && bytes_taken(store) - store->bytes_before > store->max_journal_bytes) {
         REPORT(store, ENS_ERROR_RUNAWAY, "the action passed %zu bytes (max_action_bytes)", store->max_journal_bytes);
         return false;
     }
@@ -73,7 +73,9 @@ bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *v
         if (!second) return true;
     }
     if (!forced) return true;
-    if (large) ens_keep_whole_image(store, column, slot);
+
+    /* This record starts from a state in between, which only the whole of an earlier image can undo. */
+    if (large) store->whole_before = store->journal.records.count;
     return record_value(store, column, slot, value, 0);
 }
 
@@ -89,10 +91,10 @@ bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offse
     if (column->derived) mark_stale(column, slot);
     note_write(store, column);
     store->journal.unmarked = store->journal.has_boxes = true;
-    return ens_add_record(store, column, slot, WAS_RANGES, patch, WAS_VETTED);
+    return ens_add_record(store, column, slot, WAS_RANGES, patch, ALREADY_VETTED);
 }
 
-ens_status ens_end_loans(Store *store) {
+static ens_status close_and_scan(Store *store) {
     if (!ens_close_images(store)) return ENS_ERROR_MEMORY;
     ens_status status = ENS_OK;
     for (uint32_t i = 0; i < store->shadowed.count; i++) {
@@ -100,9 +102,20 @@ ens_status ens_end_loans(Store *store) {
         if (scanned == ENS_ERROR_MEMORY) return scanned;
         if (scanned) status = scanned;
     }
-    for (uint32_t i = 0; i < store->with_derived.count; i++) ens_end_column_loans(store->with_derived.items[i], 0);
+    return status;
+}
+
+ens_status ens_end_loans(Store *store) {
+    ens_status status = close_and_scan(store);
+    if (status == ENS_ERROR_MEMORY) return status;
+    ens_end_derived_loans(store, 0);
     store->journal.lending = store->shadowed.count > 0;
     return status;
+}
+
+ens_status ens_journal_gather_whole(Store *store) {
+    store->whole_before = store->journal.records.count;
+    return close_and_scan(store);
 }
 
 HOT_INLINE void clear_touched(Store *store, const Record *record) {
@@ -176,7 +189,6 @@ void ens_journal_rewind(Store *store, Mark mark) {
     ens_release_held(store, mark.held, false);
     if (!mark.is_step) {
         for (uint32_t i = 0; i < store->shadowed.count; i++) ens_restore_shadow(store, store->shadowed.items[i]);
-        for (uint32_t i = 0; i < store->with_derived.count; i++) ens_end_column_loans(store->with_derived.items[i], 0);
     }
     while (journal->records.count > mark.records) {
         uint32_t position = --journal->records.count;
@@ -187,6 +199,7 @@ void ens_journal_rewind(Store *store, Mark mark) {
     }
     arena_rewind(&journal->values, mark.values);
     journal->cut = MIN(journal->cut, mark.records);
+    store->whole_before = MIN(store->whole_before, mark.records);
 }
 
 bool ens_end_step(Store *store, Mark step, bool keep) {
@@ -210,6 +223,6 @@ void ens_journal_clear(Store *store) {
     }
     if (UNLIKELY(store->outgrown.count)) ens_journal_free_outgrown(store);
     journal->has_boxes = false;
-    journal->records.count = journal->cut = 0;
+    journal->records.count = journal->cut = store->whole_before = 0;
     arena_clear(&journal->values);
 }

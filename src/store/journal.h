@@ -18,9 +18,9 @@ enum {
 
 enum {
     SETS_TOUCHED = ENS_SETS_TOUCHED_, /* undoing it clears the touched bit */
-    FROM_SHADOW = 2, /* it is older than the step in which it was taken, so undoing that step passes it by */
-    WAS_VETTED = 4,
-    HAS_LEFTOVER = 8 /* it was absent, but a watcher may yet be shown its last value, so that is kept */
+    FROM_SHADOW = 2,    /* it is older than the step in which it was taken, so undoing that step passes it by */
+    ALREADY_VETTED = 4, /* it is of one ens_set, so only rules need its change */
+    HAS_LEFTOVER = 8    /* it was absent, but a watcher may yet be shown its last value, so that is kept */
 };
 
 typedef struct Shape {
@@ -106,6 +106,9 @@ ens_status ens_end_loans(Store *store);
  * stopped it, or ENS_ERROR_MEMORY, after which it can be tried again. */
 static inline ens_status journal_gather(Store *store) { return store->journal.lending ? ens_end_loans(store) : ENS_OK; }
 
+/* As journal_gather, but the pointers that are out stay covered until the next read: their images are kept whole. */
+ens_status ens_journal_gather_whole(Store *store);
+
 /* Both of these cut, and need the journal gathered. The second leaves the net changes since the position `from`, an
  * earlier cut, in store->changes, in no useful order. They are good until it is next called. */
 void ens_journal_cut(Store *store);
@@ -159,9 +162,13 @@ static inline size_t journal_bytes(const Store *store) {
     return store->journal.records.count * sizeof(Record) + arena_used(&store->journal.values);
 }
 
+/* It grows by what an action takes: its journal, and the texts, lists and large components that it makes. */
+static inline size_t bytes_taken(const Store *store) {
+    return journal_bytes(store) + store->pool.made + store->slabs.boxed;
+}
+
 /* Images and shadows, for the journal's own files. */
 bool ens_open_value_image(Store *store, Column *column, uint32_t slot, const char *value);
-void ens_keep_whole_image(Store *store, const Column *column, uint32_t slot);
 bool ens_close_images(Store *store);
 bool ens_record_rows(Store *store, Column *column, uint32_t first, const uint64_t *mask, uint32_t words,
                      const char *rows);

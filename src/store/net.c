@@ -10,7 +10,7 @@ static NEVER_INLINE void mark_again(Store *store, uint32_t from) {
             const Patch *patch = record->before.outside;
             for (uint32_t i = 0; i < patch->shape.words; i++)
                 column->head.touched[record->slot / 64 + i] |= patch->mask[i];
-        } else if (!(record->flags & WAS_VETTED) || column->type->plan->is_read) {
+        } else if (!(record->flags & ALREADY_VETTED) || column->type->plan->is_read) {
             set_bit(column->head.touched, record->slot);
         }
     }

@@ -74,6 +74,11 @@ static bool gather_one(Store *store, const Aspect *aspect, uint32_t slot, Entiti
     return last != NULL;
 }
 
+static RingHead children_of(Store *store, const ens_query_state_ *state) {
+    return is_alive(store, (ens_entity){state->key[0]}) ? head_of(store, CHILDREN, slot_of(state->key[0]))
+                                                        : (RingHead){0};
+}
+
 static bool gather_from_source(Store *store, const ens_query_state_ *state, Entities *out) {
     bool gathered = true;
     if (state->source == FROM_ASPECT) return gather_matches(store, &state->aspect, out);
@@ -82,9 +87,8 @@ static bool gather_from_source(Store *store, const ens_query_state_ *state, Enti
         for (uint32_t i = 0; gathered && i < store->pairs.count; i++) {
             gathered = gather_one(store, &state->aspect, (uint32_t)store->pairs.items[i].key, out);
         }
-    } else if (state->source == FROM_CHILDREN && is_alive(store, (ens_entity){state->key[0]})) {
-        for (RingHead at = head_of(store, CHILDREN, slot_of(state->key[0])); gathered && at.count;
-             step_ring(store, CHILDREN, &at)) {
+    } else {
+        for (RingHead at = children_of(store, state); gathered && at.count; step_ring(store, CHILDREN, &at)) {
             gathered = gather_one(store, &state->aspect, at.first, out);
         }
     }
@@ -145,7 +149,7 @@ static void release(Store *store, Cursor *cursor) {
 }
 
 /* Only one query can be at an address, so a cursor whose owner was there belongs to a loop that was left early. */
-static Cursor *claim(Store *store, const ens_query *query) {
+static bool claim(Store *store, ens_query *query) {
     Cursor *cursor = NULL;
     for (uint32_t i = store->cursors.count; i-- > 0;) {
         Cursor *candidate = &store->cursors.items[i];
@@ -154,32 +158,36 @@ static Cursor *claim(Store *store, const ens_query *query) {
     }
     if (!cursor) {
         cursor = array_push(&store->memory, &store->cursors);
-        if (!cursor) return NULL;
+        if (!cursor) return false;
         *cursor = (Cursor){0};
     }
-    cursor->ticket = ++store->tickets;
+    cursor->owner = query;
+    cursor->ticket = query->state_.cursor_ticket = ++store->tickets;
+    query->state_.cursor = (uint32_t)(cursor - store->cursors.items);
     cursor->in_rule = store->reporter.rule != NULL;
     store->open_cursors++;
-    return cursor;
+    return true;
+}
+
+static Cursor *find_cursor(Store *store, ens_query *query) {
+    ens_query_state_ *state = &query->state_;
+    if (!state->cursor_ticket && !claim(store, query)) return NULL;
+    if (store->cursors.items[state->cursor].ticket == state->cursor_ticket) {
+        store->cursors.items[state->cursor].owner = query;
+        return &store->cursors.items[state->cursor];
+    }
+    REPORT(store, ENS_ERROR_STALE,
+           "the query is over: it was copied or moved after its first step, or its action has ended");
+    return NULL;
 }
 
 Cursor *ens_cursor_of(Store *store, ens_query *query) {
-    ens_query_state_ *state = &query->state_;
-    Cursor *cursor = state->cursor_ticket ? &store->cursors.items[state->cursor] : claim(store, query);
-    if (cursor && !state->cursor_ticket) {
-        state->cursor = (uint32_t)(cursor - store->cursors.items);
-        state->cursor_ticket = cursor->ticket;
-    } else if (cursor && cursor->ticket != state->cursor_ticket) {
-        REPORT(store, ENS_ERROR_STALE,
-               "the query is over: a copy of it was stepped, or the action that started it has ended");
-        cursor = NULL;
-    }
-    if (cursor) cursor->owner = query;
-    if (cursor && state->stepping == BY_PAGE && !cursor->rows &&
-        !(cursor->rows = ens_allocate(&store->memory, ROWS_SIZE)))
-        cursor = NULL;
-    if (!cursor) ens_end_query(query);
-    return cursor;
+    Cursor *cursor = find_cursor(store, query);
+    bool needs_rows = query->state_.stepping == BY_PAGE;
+    if (cursor && needs_rows && !cursor->rows) cursor->rows = ens_allocate(&store->memory, ROWS_SIZE);
+    if (cursor && (cursor->rows || !needs_rows)) return cursor;
+    ens_end_query(query);
+    return NULL;
 }
 
 void ens_end_query(ens_query *query) {
@@ -268,6 +276,11 @@ ens_entity ens_first(ens_query query) {
     ens_query_state_ *state = &query.state_;
     Store *store = store_of(state->world);
     if (state->source == NO_SOURCE) return ENS_NONE;
+    if (state->source == FROM_CHILDREN && !state->order.field) {
+        RingHead at = children_of(store, state);
+        while (at.count && !matches(store, &state->aspect, at.first)) step_ring(store, CHILDREN, &at);
+        return at.count ? entity_at(store, at.first) : ENS_NONE;
+    }
     if (state->source != FROM_ASPECT || state->order.field) {
         return gather(store, state, &store->found) && store->found.count ? store->found.items[0] : ENS_NONE;
     }

@@ -21,15 +21,24 @@ HOT_INLINE void prefetch_next_page(const Column *column, uint32_t slot) {
     PREFETCH(&column->head.present[word + PAGE_WORDS - 1]);
 }
 
+static uint32_t next_used_page(const Column *column, uint32_t from) {
+    if (!column->head.count) return NOWHERE;
+    while (from < column->head.limit && !column->head.page_counts[from / PAGE]) from = from / PAGE * PAGE + PAGE;
+    return from < column->head.limit ? from : NOWHERE;
+}
+
 /* The first slot from `from` on whose page could have a match, or NOWHERE. */
 static uint32_t skip_empty_pages(const Store *store, const Aspect *aspect, uint32_t from) {
-    const Column *rarest = aspect->with_end ? term(store, aspect, 0) : &store->columns[ENTITY_COLUMN];
-    for (unsigned i = 1; i < aspect->with_end; i++) {
-        if (term(store, aspect, i)->head.count < rarest->head.count) rarest = term(store, aspect, i);
+    const Column *rarest = &store->columns[ENTITY_COLUMN];
+    for (unsigned i = 0; i < aspect->with_end; i++) {
+        if (i == 0 || term(store, aspect, i)->head.count < rarest->head.count) rarest = term(store, aspect, i);
     }
-    if (!rarest->head.count) return NOWHERE;
-    while (from < rarest->head.limit && !rarest->head.page_counts[from / PAGE]) from = from / PAGE * PAGE + PAGE;
-    return from < rarest->head.limit ? from : NOWHERE;
+    for (; (from = next_used_page(rarest, from)) != NOWHERE; from = from / PAGE * PAGE + PAGE) {
+        uint32_t any = aspect->any_end == aspect->with_end;
+        for (unsigned i = aspect->with_end; i < aspect->any_end; i++) any |= count_near(term(store, aspect, i), from);
+        if (any) break;
+    }
+    return from;
 }
 
 /* Fills in some words that lie in one page. False if a term that is needed has nothing there. */
@@ -59,6 +68,7 @@ bool ens_next_matches(const Store *store, const Aspect *aspect, uint32_t from, M
     for (from = MAX(from, 1); (from = skip_empty_pages(store, aspect, from)) != NOWHERE; from = page_end(from)) {
         found->first = from / 64 * 64;
         found->words = (page_end(from) - found->first) / 64;
+        ENS_ASSUME_(found->words > 0);
         if (!match_words(store, aspect, found->first, found->words, found->bits)) continue;
         found->bits[0] &= UINT64_MAX << from % 64;
         if (find_bit(found->bits, found->words, 0, 0) < found->words * 64) return true;

@@ -81,21 +81,23 @@ bool ens_store_init(Store *store) {
     for (uint32_t i = 0; i < book->types.count; i++) {
         if (!init_column(store, &store->columns[i], book->types.items[i])) return false;
     }
-    /* Scratch is what a write gets when memory has run out, so it must exist by then. */
-    return ens_scratch(store, book->largest_size) && init_column_table(store) && ens_derive_all(store) &&
+    return ens_reserve_scratch(store, ENS_LARGE_SIZE) && init_column_table(store) && ens_derive_all(store) &&
            init_world_entity(store);
 }
 
 /* Earlier scratch stays allocated, since a caller may still have it. */
+bool ens_reserve_scratch(Store *store, size_t size) {
+    if (size <= store->scratch_size) return true;
+    size_t larger = MAX(size, store->scratch_size * 2);
+    char *scratch = arena_take(&store->memory, &store->scratch_memory, larger);
+    if (!scratch) return false;
+    store->scratch = scratch;
+    store->scratch_size = larger;
+    return true;
+}
+
 void *ens_scratch(Store *store, size_t size) {
-    if (size > store->scratch_size) {
-        size_t larger = MAX(size, store->scratch_size * 2);
-        char *scratch = arena_take(&store->memory, &store->scratch_memory, larger);
-        if (!scratch) return NULL;
-        store->scratch = scratch;
-        store->scratch_size = larger;
-    }
-    return memset(store->scratch, 0, size);
+    return ens_reserve_scratch(store, size) ? memset(store->scratch, 0, size) : NULL;
 }
 
 void ens_store_trim(Store *store) {

@@ -31,9 +31,6 @@ typedef struct Column {
     const Stage *stages; /* its type's, one load nearer */
     Space *space;
 
-    /* For an event: what its rules last wrote, as a guess at what they will write next. */
-    const struct Column *last_written;
-
     /* For the head of a ring: ends its members, before their owner is destroyed. */
     bool (*untie)(Store *store, uint32_t slot);
 } Column;
@@ -64,7 +61,6 @@ typedef struct Image {
     uint64_t opened;     /* the latest ticket at the time */
     uint32_t record;
     Stretch units;
-    bool keeps_all;
     uint64_t owned[PAGE_WORDS]; /* the rows of a run that had no record yet */
 } Image;
 
@@ -112,12 +108,13 @@ struct Store {
     Memory memory;
     size_t allocated;
     size_t max_journal_bytes; /* for one action */
-    size_t bytes_before;      /* the host's own writes, which do not count against the action */
+    size_t bytes_before;      /* what had been taken when the action began */
     Array(Change) changes;    /* as last read from the journal */
     Arena change_values;
     bool has_flips;
     uint32_t open_images; /* the rest of `images` are spare buffers */
     Array(Image) images;
+    uint32_t whole_before; /* images whose records come before this position must not shrink */
     Array(Block) outgrown; /* earlier arrays of records, which changes may still point into */
     Space spaces[SPACE_COUNT];
 
@@ -133,6 +130,7 @@ struct Store {
     bool has_links, has_vetted;
     Array(Column *) shadowed;
     Array(Column *) with_derived;
+    Column *busy;   /* a list that has every column with stale slots or loans */
     Index *indexes; /* as in the rulebook */
     Slabs slabs;
     Pool pool;
@@ -173,8 +171,10 @@ void ens_store_trim(Store *store);
 
 static inline Vetter vetter_of(Store *store) { return (Vetter){store->book, &store->pool, &store->reporter}; }
 
-/* Zeroed memory to return in place of a value. NULL only if it is larger than every type and cannot be allocated. */
+/* Zeroed memory to return in place of a value. A write gets it when memory has run out, so room is reserved for every
+ * component that the world has. For anything larger it is NULL if it cannot be allocated. */
 void *ens_scratch(Store *store, size_t size);
+bool ens_reserve_scratch(Store *store, size_t size);
 
 /* Slots and handles. */
 
@@ -242,13 +242,16 @@ COLD ens_status ens_no_column(Store *store, ens_type type);
 COLD ens_status ens_refuse_write(Store *store, const char *call);
 COLD ens_status ens_refuse_entity(Store *store, const char *call, ens_entity entity);
 
-/* Whether a write to this dead entity should be dropped in silence. */
-static inline bool is_excused(const Store *store, ens_entity entity) {
+/* Whether this dead entity's slot is still held for it. */
+static inline bool is_held(const Store *store, ens_entity entity) {
     const Space *space = &store->spaces[ENTITIES];
     uint32_t slot = slot_of(entity.id);
-    if (!store->excused || !slot || slot >= space->limit) return false;
-    return store->excused->id == entity.id ||
-           (store->excuses_all && id_at(space, slot) == entity.id && !test_bit(space->free, slot));
+    return slot && slot < space->limit && id_at(space, slot) == entity.id && !test_bit(space->free, slot);
+}
+
+/* Whether a write to this dead entity should be dropped in silence. */
+static inline bool is_excused(const Store *store, ens_entity entity) {
+    return store->excused && is_held(store, entity) && (store->excuses_all || store->excused->id == entity.id);
 }
 
 /* Whether the entity is alive. If not, it reports that, unless the entity is excused. */
@@ -269,13 +272,18 @@ HOT_INLINE bool is_reserved(const Column *column, uint32_t slot) {
 }
 
 HOT_INLINE bool reserve_slot(Store *store, Column *column, uint32_t slot) {
-    return LIKELY(is_reserved(column, slot)) || ens_column_grow(store, column, slot);
+    bool reserved = LIKELY(is_reserved(column, slot)) || ens_column_grow(store, column, slot);
+    ENS_ASSUME_(!reserved || column->head.present);
+    return reserved;
 }
 
 HOT_INLINE void set_present(Column *column, uint32_t slot) {
     ens_set_present_(&column->head, column->space->slots, slot);
 }
 HOT_INLINE void set_absent(Column *column, uint32_t slot) { ens_set_absent_(&column->head, slot); }
+
+/* Applies the links in a value that has been put back, whose targets may have died meanwhile. */
+void ens_apply_links_of(Store *store, Column *column, uint32_t slot);
 
 /* Gives back a large component's memory, unless it is present, can still be read, or has a record since the last cut.
  */
@@ -295,11 +303,6 @@ HOT_INLINE void prefetch_value(const Column *column, uint32_t slot) {
 HOT_INLINE void prefetch_entity(const Store *store, uint32_t slot, const Column *column) {
     if (slot < store->spaces[ENTITIES].limit) PREFETCH(&store->head.slots[slot]);
     prefetch_value(column, slot);
-}
-
-HOT_INLINE void note_last_written(const Store *store, const Column **column) {
-    uint32_t count = store->journal.records.count, number = count ? store->journal.records.items[count - 1].column : 0;
-    if (number >= BUILTIN_COUNT && !store->columns[number].values.single) *column = &store->columns[number];
 }
 
 /* Aspects. */

@@ -77,6 +77,8 @@ ENS_API ENS_COLD_ const void *ens_get_absent_(const ens_world *world, ens_entity
 ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
 ENS_API ens_status ens_add_raw(ens_world *world, ens_entity entity, const ens_value *value);
 ENS_API ens_status ens_remove_raw(ens_world *world, ens_entity entity, ens_type type);
+ENS_API ens_status ens_set_(ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size,
+                            const void *bytes, const char *spelling);
 ENS_API ens_entity ens_spawn_from_(ens_world *world, ens_prefab prefab, const ens_value *values, uint32_t count);
 
 /* As memcpy, without the call for the sizes that most components have. */

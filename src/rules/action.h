@@ -1,0 +1,59 @@
+/* Actions: opening and closing one, and resolving what waits in it. */
+#ifndef ENSUE_RULES_ACTION_H
+#define ENSUE_RULES_ACTION_H
+
+#include "rules/beats.h"
+#include "rules/limits.h"
+
+/* Reports a call that only the host may make. */
+COLD ens_status ens_refuse_non_host(ens_world *world, const char *call);
+
+/* Reacts to the host's writes, if there are any. */
+ens_status ens_flush_slowly(ens_world *world);
+
+static inline ens_status flush_writes(ens_world *world) {
+    const Store *store = &world->store;
+    return store->journal.written || store->journal.lending || store->reporter.failure ? ens_flush_slowly(world)
+                                                                                       : ENS_OK;
+}
+
+/* For the host, after a flush that succeeded. If opening succeeds, closing must follow: it runs all that waits, keeps
+ * the result or undoes it, and returns the failure. */
+bool ens_open_action(ens_world *world);
+ens_status ens_close_action(ens_world *world, bool keep);
+
+/* Flushes, and opens an action unless that fails or the game is over. */
+static inline ens_status open_input(ens_world *world) {
+    ens_status status = flush_writes(world);
+    if (UNLIKELY(status)) return status;
+    if (UNLIKELY(world->clock->ended)) return FAIL(world, ENS_ENDED, "the game is over");
+    return ens_open_action(world) ? ENS_OK : failure_of(world);
+}
+
+/* Fails the action if a rule has returned with a transaction open. */
+COLD void ens_close_rule_savepoints(ens_world *world);
+
+void ens_free_action_buffers(ens_world *world);
+
+/* Steps 5 to 7 for the current beat. */
+void ens_finish_beat(ens_world *world);
+
+/* Resolves all that waits, until nothing does or the action has failed. */
+void ens_drain(ens_world *world);
+
+static inline void drain(ens_world *world) {
+    const Queue *queue = &world->queue;
+    if (queue->waiting.count || queue->due.count || queue->systems_left || world->phased) ens_drain(world);
+}
+
+/* Puts an entry last in a phase, or ahead of all. Returns its number, or 0 on failure. */
+enum { AHEAD = PHASES };
+uint32_t ens_enqueue(ens_world *world, Waiting waiting, uint32_t phase);
+
+static inline void clear_queue(Queue *queue) {
+    queue->waiting.count = queue->due.count = 0;
+    queue->phases = 0;
+    queue->first_ahead = queue->last_ahead = queue->ending = queue->next_due = queue->systems_left = 0;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Running a system. */
+#include "rules/events.h"
+
+void ens_run_system(ens_world *world, const Rule *system, int32_t cause) {
+    if (!begin_beat(world, ENS_BEAT_SYSTEM, cause, system->name)) return;
+    Frame frame;
+    enter_frame(world, &frame, (ens_type){0});
+    ens_call_for_each(world, &frame, system);
+    leave_frame(world, &frame);
+}
+
+ens_status ens_run(ens_world *world, const char *name) {
+    if (world->store.journal.lock) return ens_refuse_write(&world->store, __func__);
+    const Rule *system = names_find(&world->store.book->rule_names, name);
+    if (!system || system->step != ENS_STEP_SYSTEM)
+        return FAIL(world, ENS_ERROR_UNKNOWN_NAME, "there is no system named \"%s\"", shown(name));
+    if (world->rule) {
+        int32_t caller = world->beat;
+        if (!may_nest(world)) return failure_of(world);
+        world->nesting++;
+        ens_run_system(world, system, caller);
+        world->nesting--;
+        resume_beat(world, caller);
+        check_limits(world);
+        return failure_of(world);
+    }
+    ens_status status = open_input(world);
+    if (status) return status;
+    ens_run_system(world, system, -1);
+    ens_finish_beat(world);
+    return ens_close_action(world, true);
+}
