@@ -54,6 +54,8 @@ foreach(source IN LISTS tests)
     endforeach()
 endforeach()
 
+target_sources(test_types PRIVATE other_unit.c)
+
 target_compile_definitions(test_battle PRIVATE BATTLE_PROGRAM="$<TARGET_FILE:battle>")
 add_dependencies(test_battle battle)
 

@@ -1,5 +1,5 @@
-/* Checks every comparison kernel that can run here against the expected notices, and against the others. It uses no
- * test library, so that it can be cross-compiled. With the argument `neon` it fails unless NEON is one of them. */
+/* Checks every kernel that can run here against the expected notices and rows, and against the others. It uses no test
+ * library, so that it can be cross-compiled. With the argument `neon` it fails unless NEON is one of them. */
 #include <ensue/ensue.h>
 
 #include <stdio.h>
@@ -140,6 +140,52 @@ static uint64_t run_kernel(Trial *t, ens_kernel kernel) {
     return digest;
 }
 
+ENS_COMPONENT(Number, (uint32_t, value));
+ENS_TAG(Chosen);
+
+enum { PAGED_ENTITIES = 5000 };
+
+static void expect_of_pages(const Trial *t, uint32_t density, bool holds, const char *what) {
+    if (holds) return;
+    printf("%s, pages with %u in 1000 chosen: %s\n", t->kernel, (unsigned)density, what);
+    exit(1);
+}
+
+/* The rows must lead to the chosen entities and their components, all of them and in order. */
+static void list_pages(Trial *t, ens_kernel kernel, uint32_t density) {
+    static ens_entity chosen[PAGED_ENTITIES];
+    ens_rulebook *book = ens_create_rulebook(NULL);
+    expect_of_pages(t, density, book && ens_define(book, Number, Chosen) == ENS_OK, "no rulebook");
+    ens_world *world = ens_create_world(book, &(ens_world_desc){.kernel = kernel});
+    expect_of_pages(t, density, world != NULL, "no world");
+    t->random = density;
+    uint32_t count = 0, seen = 0;
+    for (uint32_t i = 0; i < PAGED_ENTITIES; i++) {
+        if (pick(t, 1000) < density) {
+            chosen[count] = ens_spawn(world, (Number, .value = count), (Chosen));
+            count++;
+        } else {
+            ens_spawn(world, (Number, .value = UINT32_MAX));
+        }
+    }
+    for (ens_query q = ens_select(world, ENS_WITH(Number, Chosen)); ens_next_page(&q);) {
+        const Number *numbers = ens_run_get(&q, Number);
+        expect_of_pages(t, density, q.count > 0 && (uint32_t)q.count <= count - seen, "a wrong count");
+        for (int32_t i = 0; i < q.count; i++, seen++) {
+            expect_of_pages(t, density, ens_run_entity(&q, q.rows[i]).id == chosen[seen].id, "a wrong entity");
+            expect_of_pages(t, density, numbers[q.rows[i]].value == seen, "a wrong value");
+        }
+    }
+    expect_of_pages(t, density, seen == count, "rows are missing");
+    ens_destroy_world(world);
+    ens_destroy_rulebook(book);
+}
+
+static void list_pages_of_each_density(Trial *t, ens_kernel kernel) {
+    static const uint32_t densities[] = {0, 1, 15, 60, 125, 250, 500, 750, 900, 990, 1000};
+    for (size_t i = 0; i < sizeof densities / sizeof densities[0]; i++) list_pages(t, kernel, densities[i]);
+}
+
 static void keep_status(const ens_error *error, void *user) { *(ens_status *)user = error->status; }
 
 static bool is_refused(ens_kernel kernel) {
@@ -171,6 +217,7 @@ int main(int argc, char **argv) {
         uint64_t digest = run_kernel(&trial, (ens_kernel)kernel);
         if (kernel == ENS_KERNEL_PORTABLE) first = digest;
         expect(&trial, digest == first, "its notices differ from the portable kernel's");
+        list_pages_of_each_density(&trial, (ens_kernel)kernel);
         printf("%s: ok\n", names[kernel]);
     }
     return 0;

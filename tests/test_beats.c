@@ -216,6 +216,51 @@ static void a_beats_payload_can_be_sent_again_as_an_input(void **state) {
     assert_story(game, "7 7");
 }
 
+static void send_damage(ens_call *call) {
+    ens_emit(call->world, Damage, .target = lettered(call->world, 'a'), .source = ENS_WORLD, .amount = 3, .dealt = 4);
+}
+
+static void tell_damage(ens_call *call) {
+    const Damage *damage = ens_event(call, Damage);
+    say(call->world, "%c>%c:%d,%d", letter_of(call->world, damage->source), letter_of(call->world, damage->target),
+        damage->amount, damage->dealt);
+}
+
+static void send_four_notes(ens_call *call) {
+    for (int i = 0; i < 4; i++) ens_emit(call->world, Note, .number = 99);
+}
+
+/* Starts the game, and plays an input that causes damage. */
+static const Damage *damage_in_second_beat(Game *game) {
+    ens_reduce(game->book, Go, send_damage);
+    ens_reduce(game->book, Damage, tell_damage);
+    ens_watch(game->book, Score, send_four_notes);
+    ens_reduce(game->book, Note, tell_note);
+    ens_world *world = start(game);
+    unit(world, 'a');
+    assert_ok(ens_emit(world, Go));
+    assert_story(game, "@>a:3,4");
+    ens_action action = ens_last_action(world);
+    assert_int_equal(action.count, 2);
+    return ens_beat_event(&action.beats[1], Damage);
+}
+
+static void a_later_beats_payload_can_be_sent_again_as_an_input(void **state) {
+    SKIRMISH(state);
+    const Damage *damage = damage_in_second_beat(game);
+    assert_ok(ens_emit_payload(game->world, Damage, damage));
+    assert_story(game, "@>a:3,4");
+    assert_beats(game, "input(Damage)");
+}
+
+static void a_payload_that_is_sent_again_survives_the_flush_before_it(void **state) {
+    SKIRMISH(state);
+    const Damage *damage = damage_in_second_beat(game);
+    ens_set(game->world, ENS_WORLD, Score, points, 1);
+    assert_ok(ens_emit_payload(game->world, Damage, damage));
+    assert_story(game, "99 99 99 99 @>a:3,4");
+}
+
 static void branch(ens_call *call) {
     int number = ens_event(call, Note)->number;
     for (int i = 1; number < 100 && i <= 2; i++) ens_emit(call->world, Note, .number = number * 10 + i);
@@ -280,6 +325,8 @@ int main(void) {
         GAME_TEST(on_commit_sees_every_action_of_one_call_but_no_empty_one),
         GAME_TEST(the_latest_action_outlives_host_writes_and_holds_its_texts),
         GAME_TEST(a_beats_payload_can_be_sent_again_as_an_input),
+        GAME_TEST(a_later_beats_payload_can_be_sent_again_as_an_input),
+        GAME_TEST(a_payload_that_is_sent_again_survives_the_flush_before_it),
         GAME_TEST(beats_form_a_tree_of_causes_with_a_root_for_each_input),
         GAME_TEST(on_commit_can_still_read_what_the_action_destroyed),
     };

@@ -9,6 +9,7 @@ ENS_COMPONENT(Map, ENS_ARRAY(uint8_t, tiles, 1000));
 ENS_TAG(Immune);
 ENS_TAG(Undefined);
 ENS_SINGLETON(Score, (int32_t, points));
+ENS_EVENT(Greet, (ens_entity, guest));
 
 static const ens_prefab no_prefab = {0};
 
@@ -233,6 +234,26 @@ static void one_that_missed_a_write_is_refused_until_it_is_cleared(void **state)
     assert_int_equal(ens_get(world, e, Health)->hp, 1);
 }
 
+static void one_that_was_given_an_index_outside_the_array_writes_nothing(void **state) {
+    Game *game = *state;
+    define_types(game);
+    ens_world *world = start_changing(game);
+    ens_entity e = ens_spawn(world, (Unit));
+
+    /* The first is where `leader` lies, and the second is past the component. */
+    const int outside[] = {-1, 2};
+    for (size_t i = 0; i < sizeof outside / sizeof *outside; i++) {
+        ens_clear_changes(changes);
+        assert_status(ens_changes_set(changes, e, Unit, guards[outside[i]], e), ENS_ERROR_INVALID);
+        assert_error(game, ENS_ERROR_INVALID, "Unit.guards[outside[i]]: the index is outside the array");
+        assert_int_equal(ens_changes_count(changes), 0);
+        assert_status(ens_apply(world, changes), ENS_ERROR_INVALID);
+        assert_error(game, ENS_ERROR_INVALID, "");
+        const Unit *unit = ens_get(world, e, Unit);
+        assert_false(unit->leader.id || unit->guards[0].id || unit->guards[1].id);
+    }
+}
+
 static void another_world_gets_its_own_copies_of_texts_and_lists(void **state) {
     Game *game = *state;
     define_types(game);
@@ -293,6 +314,59 @@ static void a_pure_system_sees_one_world_for_all_of_its_entities(void **state) {
     assert_story(game, "1>2 2>1 2>1 1>2");
 }
 
+static void weaken(ens_call *call) {
+    assert_status(ens_changes_set(call->changes, call->entity, Health, hp, 1), ENS_ERROR_MISPLACED);
+}
+
+static void a_rule_that_is_not_pure_cannot_use_its_calls_changes(void **state) {
+    Game *game = *state;
+    define_types(game);
+    ens_system(game->book, weaken, ENS_WITH(Health));
+    ens_world *world = start(game);
+    ens_entity e = ens_spawn(world, (Health));
+    for (int i = 0; i < 2; i++) {
+        assert_status(ens_advance(world, 1).status, ENS_ERROR_MISPLACED);
+        assert_error(game, ENS_ERROR_MISPLACED, "rule weaken: call->changes is for a rule with `.pure = true`");
+        assert_int_equal(ens_get(world, e, Health)->hp, 10);
+    }
+}
+
+static void greet_a_stand_in(ens_call *call) {
+    ens_entity stand_in = ens_changes_spawn(call->changes, no_prefab);
+    assert_status(ens_emit(call->world, Greet, .guest = stand_in), ENS_ERROR_STALE);
+}
+
+static void a_pure_rule_cannot_emit_a_stand_in(void **state) {
+    Game *game = *state;
+    ens_define(game->book, Greet);
+    ens_system(game->book, greet_a_stand_in, .pure = true);
+    ens_world *world = start(game);
+    assert_status(ens_advance(world, 1).status, ENS_ERROR_STALE);
+    assert_error(game, ENS_ERROR_STALE, "Greet.guest is a changeset's stand-in");
+    assert_int_equal(ens_count(ens_select(world)), 0);
+}
+
+static void tell_hp_changed(ens_call *call) { say(call->world, "hp=%d", ens_after(call, Health)->hp); }
+
+static void a_large_unwatched_component_can_be_set_and_then_removed_before_a_flush(void **state) {
+    Game *game = *state;
+    define_types(game);
+    ens_watch(game->book, Health, tell_hp_changed);
+    ens_world *world = start_changing(game);
+    ens_entity e = ens_spawn(world, (Health), (Map));
+    assert_ok(ens_flush(world));
+    assert_ok(ens_changes_set(changes, e, Map, tiles[700], 9));
+    assert_ok(ens_changes_set(changes, e, Health, hp, 3));
+    assert_ok(ens_apply(world, changes));
+    assert_int_equal(ens_get(world, e, Map)->tiles[700], 9);
+    assert_ok(ens_remove(world, e, Map));
+    assert_ok(ens_flush(world));
+    assert_story(game, "hp=3");
+    assert_false(ens_has(world, e, Map));
+    assert_ok(ens_add(world, e, Map));
+    assert_int_equal(ens_get(world, e, Map)->tiles[700], 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CHANGES_TEST(building_changes_nothing_and_the_list_shows_each_write),
@@ -304,9 +378,13 @@ int main(void) {
         CHANGES_TEST(a_changeset_that_fails_keeps_earlier_writes_to_scanned_types),
         CHANGES_TEST(a_changeset_that_fails_in_a_transaction_fails_that),
         CHANGES_TEST(one_that_missed_a_write_is_refused_until_it_is_cleared),
+        CHANGES_TEST(one_that_was_given_an_index_outside_the_array_writes_nothing),
         CHANGES_TEST(another_world_gets_its_own_copies_of_texts_and_lists),
         CHANGES_TEST(one_from_another_rulebook_or_a_dead_world_is_refused),
         CHANGES_TEST(a_pure_system_sees_one_world_for_all_of_its_entities),
+        CHANGES_TEST(a_rule_that_is_not_pure_cannot_use_its_calls_changes),
+        CHANGES_TEST(a_pure_rule_cannot_emit_a_stand_in),
+        CHANGES_TEST(a_large_unwatched_component_can_be_set_and_then_removed_before_a_flush),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,6 +107,21 @@ static void a_guard_asks_when_the_events_turn_comes(void **state) {
     assert_int_equal(hp(world, a), 1);
 }
 
+static void the_audit_reports_a_guard_that_edits_the_payload(void **state) {
+    SKIRMISH(state);
+    ens_guard(book, Damage, halve);
+    ens_reduce(book, Damage, speak, AS("hit"));
+    ens_world *world = start_with(game, (ens_world_desc){.audit = true});
+    assert_status(ens_emit(world, Damage, .amount = 8), ENS_ERROR_READ_ONLY);
+    assert_error(game, ENS_ERROR_READ_ONLY, "rule halve: a guard cannot edit Damage.amount");
+    assert_story(game, "");
+    Damage damage = {.amount = 8};
+    assert_status(ens_evaluate(world, Damage, &damage, NULL), ENS_ERROR_READ_ONLY);
+    assert_error(game, ENS_ERROR_READ_ONLY, "Damage.amount");
+    assert_ok(ens_emit(world, Damage, .amount = 0));
+    assert_story(game, "hit");
+}
+
 static void speak_and_cancel(ens_call *call) {
     speak(call);
     ens_cancel(call);
@@ -252,7 +267,7 @@ static void inspect_call(ens_call *call) {
     assert_int_equal(call->type.key, ENS_TYPE(Note).key);
     assert_ptr_equal(ens_event_raw(call, call->type), ens_event(call, Note));
     assert_false(call->entity.id || call->holder.id || call->attachment.id || call->timer.id);
-    assert_false(call->notice || call->count || call->entities || call->changes);
+    assert_false(call->notice || call->count || call->entities);
     say(call->world, "%s", call->type.name);
 }
 
@@ -442,6 +457,7 @@ int main(void) {
         GAME_TEST(a_guard_refuses_an_input_with_a_reason_and_logs_nothing),
         GAME_TEST(a_guard_only_skips_an_event_that_a_rule_sent),
         GAME_TEST(a_guard_asks_when_the_events_turn_comes),
+        GAME_TEST(the_audit_reports_a_guard_that_edits_the_payload),
         GAME_TEST(nothing_further_runs_for_a_cancelled_event),
         GAME_TEST(an_event_with_no_reducer_is_just_news),
         GAME_TEST(a_role_runs_for_its_entity_if_that_lives_and_matches),

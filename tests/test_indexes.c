@@ -8,6 +8,7 @@ ENS_COMPONENT(Region, ENS_ARRAY(uint8_t, tiles, 700), (int32_t, depth));
 ENS_COMPONENT(Item, (ens_text, kind), (float, weight), (bool, worn));
 ENS_TAG(Monster);
 ENS_EVENT(Step, (ens_entity, who), (int32_t, y));
+ENS_EVENT(Pause);
 
 static void define_indexes(ens_rulebook *book) {
     ens_define(book, Position, Region, Item, Monster, Step);
@@ -189,6 +190,64 @@ static void a_run_can_be_written_between_lookups_and_then_abandoned(void **state
     assert_int_equal(ens_count(ens_lookup(world, (Position, .y = -1))), 10);
 }
 
+static void begin_and_commit(ens_call *call) {
+    assert_ok(ens_begin(call->world));
+    assert_ok(ens_commit(call->world));
+}
+
+/* A step to below 0 fails, after the lookups. */
+static void step_after_a_pause(ens_call *call) {
+    ens_world *world = call->world;
+    int32_t y = ens_event(call, Step)->y;
+    Position *position = ens_edit(world, call->entity, Position);
+    Region *region = ens_edit(world, call->entity, Region);
+    assert_ok(ens_resolve(world, Pause, &(Pause){0}));
+    position->y = region->depth = y;
+    say_all(world, ens_lookup(world, (Position, .y = y)));
+    say_all(world, ens_lookup(world, (Region, .depth = y)));
+    if (y < 0) ens_fail(world, "off the map");
+}
+
+static void a_lookup_sees_a_write_through_a_pointer_from_before_a_resolved_rules_transaction(void **state) {
+    Game *game = *state;
+    define_indexes(game->book);
+    ens_define(game->book, Pause);
+    ens_reduce(game->book, Pause, begin_and_commit);
+    ens_reduce(game->book, Step, step_after_a_pause, .role = "who");
+    ens_entity row[3];
+    ens_world *world = start_row(game, row, 3);
+    assert_ok(ens_emit(world, Step, .who = row[1], .y = 7));
+    assert_story(game, "1 1");
+    assert_status(ens_emit(world, Step, .who = row[1], .y = -1), ENS_ERROR_RULE);
+    assert_error(game, ENS_ERROR_RULE, "off the map");
+    assert_story(game, "1 1");
+    assert_found(game, ens_lookup(world, (Position, .y = -1)), "");
+    assert_found(game, ens_lookup(world, (Region, .depth = -1)), "");
+    assert_found(game, ens_lookup(world, (Position, .y = 7)), "1");
+    assert_found(game, ens_lookup(world, (Region, .depth = 7)), "1");
+}
+
+/* The tile ahead is free only if the lookup sees that the one before has left it, and the tile after that is taken. */
+static void shuffle_forward(ens_call *call) {
+    ens_world *world = call->world;
+    const Position *position = ens_get(world, call->entity, Position);
+    int32_t ahead = position->y - 1;
+    assert_int_equal(ens_count(ens_lookup(world, (Position, .x = 0, .y = ahead))), 0);
+    assert_int_equal(ens_count(ens_lookup(world, (Position, .y = ahead - 1))), position->name > 0);
+    ens_edit(world, call->entity, Position)->y = ahead;
+}
+
+static void each_call_of_a_system_looks_up_the_moves_of_the_calls_before_it(void **state) {
+    enum { COUNT = 1500, TICKS = 3 };
+    Game *game = *state;
+    define_indexes(game->book);
+    ens_system(game->book, shuffle_forward, ENS_WITH(Position));
+    static ens_entity row[COUNT];
+    ens_world *world = start_row(game, row, COUNT);
+    assert_ok(ens_advance(world, TICKS).status);
+    for (int i = 0; i < COUNT; i++) assert_same(ens_first(ens_lookup(world, (Position, .y = i - TICKS))), row[i]);
+}
+
 static void clamp(ens_call *call) {
     if (ens_after(call, Position)->y < 0) ens_refuse(call, "off the map");
     if (ens_after(call, Position)->y <= 9) return;
@@ -266,6 +325,8 @@ int main(void) {
         WAY_TESTS(a_rule_sees_its_own_writes_and_its_failure_leaves_none),
         GAME_TEST(a_pointer_can_be_written_again_after_a_lookup),
         GAME_TEST(a_run_can_be_written_between_lookups_and_then_abandoned),
+        GAME_TEST(a_lookup_sees_a_write_through_a_pointer_from_before_a_resolved_rules_transaction),
+        GAME_TEST(each_call_of_a_system_looks_up_the_moves_of_the_calls_before_it),
         GAME_TEST(an_index_follows_what_checks_amend_and_restore),
         GAME_TEST(a_loop_over_a_lookup_skips_those_that_left_and_those_that_came),
         GAME_TEST(an_index_agrees_with_a_search_as_thousands_wander),

@@ -143,6 +143,41 @@ static void watchers_hear_of_what_links_do_and_an_abort_undoes_it(void **state) 
     assert_story(game, "lost:1 dismissed");
 }
 
+static void reject(ens_call *call) { ens_refuse(call, "no"); }
+
+static void a_rejected_write_does_not_bring_back_a_link_to_the_destroyed(void **state) {
+    Game *game = *state;
+    define_links(game->book);
+    ens_check(game->book, Aim, reject, .field = "range", .on = ENS_CHANGED);
+    ens_world *world = start(game);
+    ens_entity orc = ens_spawn(world), archer = ens_spawn(world, (Aim, .target = orc, .previous = orc));
+    assert_ok(ens_flush(world));
+    ens_set(world, archer, Aim, range, -1);
+    ens_destroy(world, orc);
+    assert_status(ens_flush(world), ENS_ERROR_REJECTED);
+    assert_error(game, ENS_ERROR_REJECTED, "Aim");
+    assert_int_equal(ens_get(world, archer, Aim)->range, 5);
+    assert_same(ens_get(world, archer, Aim)->target, ENS_NONE);
+    assert_same(ens_get(world, archer, Aim)->previous, orc);
+    assert_int_equal(ens_count(ens_lookup(world, (Aim, .target = orc))), 0);
+}
+
+static void a_rejected_write_that_restores_a_destroyed_master_destroys_the_holder(void **state) {
+    Game *game = *state;
+    define_links(game->book);
+    ens_check(game->book, Summon, reject, .on = ENS_CHANGED);
+    ens_world *world = start(game);
+    ens_entity witch = ens_spawn(world), rival = ens_spawn(world), imp = ens_spawn(world, (Summon, .master = witch));
+    assert_ok(ens_flush(world));
+    ens_set(world, imp, Summon, master, rival);
+    ens_destroy(world, witch);
+    assert_true(ens_alive(world, imp));
+    assert_status(ens_flush(world), ENS_ERROR_REJECTED);
+    assert_error(game, ENS_ERROR_REJECTED, "Summon");
+    assert_false(ens_alive(world, imp));
+    assert_true(ens_alive(world, rival));
+}
+
 static void a_chain_of_links_can_be_far_deeper_than_the_stack(void **state) {
     ens_world *world = start_linked(*state);
     ens_entity first = ens_spawn(world), last = first;
@@ -161,6 +196,8 @@ int main(void) {
         WAY_TESTS(a_link_sees_writes_that_are_still_pending),
         GAME_TEST(a_pointer_can_aim_again_after_its_link_was_applied),
         GAME_TEST(watchers_hear_of_what_links_do_and_an_abort_undoes_it),
+        GAME_TEST(a_rejected_write_does_not_bring_back_a_link_to_the_destroyed),
+        GAME_TEST(a_rejected_write_that_restores_a_destroyed_master_destroys_the_holder),
         GAME_TEST(a_chain_of_links_can_be_far_deeper_than_the_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@ ENS_COMPONENT(Velocity, (float, x, 1), (float, y, 2));
 ENS_COMPONENT(Health, (int32_t, hp, 10), (int32_t, max, 10));
 ENS_COMPONENT(Tile, (int32_t, number), (ens_entity, owner));
 ENS_COMPONENT(Map, ENS_ARRAY(uint8_t, tiles, 5000));
+ENS_COMPONENT(Atlas, ENS_ARRAY(uint8_t, tiles, 1 << 20));
 ENS_COMPONENT(Label, (ens_text, name));
 ENS_TAG(Poisoned);
 ENS_SINGLETON(Score, (int32_t, deaths), (int32_t, blocks), (int32_t, stings), (int32_t, bursts));
@@ -186,6 +187,19 @@ static void a_small_world_is_small(void **state) {
     assert_in_range(tally->bytes, 1, 32 * 1024);
 }
 
+static void a_world_does_not_pay_for_a_huge_component_that_nothing_has(void **state) {
+    Game *game = *state;
+    assert_ok(ens_define(game->book, Health, Atlas, Damage));
+    ens_reduce(game->book, Damage, wound, .role = "target");
+    ens_watch(game->book, Atlas, nothing);
+    const Tally *tally = start_counted(game);
+    assert_in_range(tally->bytes, 1, 16 * 1024);
+    ens_entity e = ens_spawn(game->world, (Health));
+    assert_ok(ens_emit(game->world, Damage, .target = e, .amount = 1));
+    assert_false(ens_has(game->world, e, Atlas));
+    assert_in_range(tally->bytes, 1, 32 * 1024);
+}
+
 static void a_rare_component_pays_only_for_the_pages_that_have_it(void **state) {
     enum { COUNT = 100000 };
     Game *game = *state;
@@ -259,6 +273,7 @@ int main(void) {
         GAME_TEST(a_million_watched_entities_take_no_more_after_the_flush),
         GAME_TEST(a_million_entities_spawned_in_a_transaction_take_no_more_after_it),
         GAME_TEST(a_small_world_is_small),
+        GAME_TEST(a_world_does_not_pay_for_a_huge_component_that_nothing_has),
         GAME_TEST(a_rare_component_pays_only_for_the_pages_that_have_it),
         GAME_TEST(a_rollback_allocates_nothing),
         GAME_TEST(a_world_uses_its_rulebooks_allocator_unless_it_has_its_own),

@@ -67,6 +67,37 @@ static void unknown_names_and_fields_are_named(void **state) {
                    "speed");
 }
 
+static void a_misspelt_type_is_named_as_a_watchers_type_or_in_a_rules_aspect(void **state) {
+    SKIRMISH(state);
+    ens_type misspelt = ens_type_named(book, "Helth");
+    const ens_rule_desc rules[] = {
+        {.step = ENS_STEP_WATCH, .type = misspelt, .run = speak, .name = "speak"},
+        {.step = ENS_STEP_WATCH, .type = misspelt, .run = speak, .name = "speak", ENS_WITH(Poison)},
+        {.step = ENS_STEP_SYSTEM, .run = speak, .name = "speak", .with = {{misspelt}}},
+        {.step = ENS_STEP_SYSTEM, .run = speak, .name = "speak", .any = {{ENS_TYPE(Poison), misspelt}}},
+        {.step = ENS_STEP_SYSTEM, .run = speak, .name = "speak", .without = {{misspelt}}},
+    };
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+        assert_refused(ens_define_rule(book, &rules[i]), ENS_ERROR_UNKNOWN_NAME, "Helth");
+    }
+}
+
+static void a_misspelt_type_is_named_in_a_named_aspect_or_a_query(void **state) {
+    SKIRMISH(state);
+    ens_type misspelt = ens_type_named(book, "Helth");
+    ens_aspect_desc living = {.name = "living", .with = {{misspelt}}};
+    assert_status(ens_define_aspect_raw(book, &living), ENS_ERROR_UNKNOWN_NAME);
+    assert_error(game, ENS_ERROR_UNKNOWN_NAME, "Helth");
+    ens_take_rulebook_error(book);
+    ens_world *world = start(game);
+    unit(world, 'a');
+    const ens_query_desc queries[] = {{.with = {{misspelt}}}, {.any = {{misspelt}}}, {.without = {{misspelt}}}};
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
+        assert_int_equal(ens_count(ens_select_raw(world, &queries[i])), 0);
+        assert_error(game, ENS_ERROR_UNKNOWN_NAME, "Helth");
+    }
+}
+
 static void types_and_fields_of_the_wrong_kind_are_named(void **state) {
     SKIRMISH(state);
     ens_define(book, Target, Sweep);
@@ -132,7 +163,7 @@ static void settings_that_make_no_sense_are_refused(void **state) {
 
 static void a_bundle_takes_rules_up_to_its_limit_and_runs_them_in_order(void **state) {
     SKIRMISH(state);
-    char names[ENS_MAX_BUNDLE][8], expected[sizeof game->story] = "";
+    char names[ENS_MAX_BUNDLE][12], expected[sizeof game->story] = "";
     for (int i = 0; i < ENS_MAX_BUNDLE; i++) {
         (void)snprintf(names[i], sizeof names[i], "%d", i);
         assert_ok(ens_hook(book, Go, speak, AS(names[i]), .bundle = "kit"));
@@ -230,6 +261,8 @@ int main(void) {
         GAME_TEST(a_rules_name_is_its_callbacks_unless_given_and_must_be_unique),
         GAME_TEST(the_rulebook_lists_copies_of_its_rules_with_defaults_filled_in),
         GAME_TEST(unknown_names_and_fields_are_named),
+        GAME_TEST(a_misspelt_type_is_named_as_a_watchers_type_or_in_a_rules_aspect),
+        GAME_TEST(a_misspelt_type_is_named_in_a_named_aspect_or_a_query),
         GAME_TEST(types_and_fields_of_the_wrong_kind_are_named),
         GAME_TEST(a_setting_that_does_not_apply_to_the_step_is_named),
         GAME_TEST(descending_needs_something_to_order_by),

@@ -1,7 +1,10 @@
 /* The limits that stop runaway rules, and let long finite ones pass. */
 #include "skirmish.h"
+#include "tally.h"
 
 ENS_COMPONENT(Map, ENS_ARRAY(int32_t, tiles, 500));
+ENS_COMPONENT(Chunk, ENS_ARRAY(char, bytes, 65536));
+ENS_SINGLETON(Log, ENS_LIST(int64_t, entries));
 ENS_EVENT(Cargo, ENS_ARRAY(char, bytes, 30000));
 
 static void send_note(ens_call *call) { ens_emit(call->world, Note); }
@@ -201,6 +204,59 @@ static void a_loop_inside_one_call_is_stopped_by_its_memory(void **state) {
                    "1048576");
 }
 
+enum { MEGABYTE = 1 << 20 };
+
+/* Checks that Go passes a limit of a megabyte, each time, and how much more memory the world then keeps. The
+ * chain is short enough that memory which goes uncounted shows as the wrong limit. */
+static void expect_memory_runaway(Game *game, const char *rule, int times, size_t most_kept) {
+    static Tally tally;
+    tally = (Tally){0};
+    ens_world *world = start_with(
+        game, (ens_world_desc){.max_chain = 2000, .max_action_bytes = MEGABYTE, .allocator = tally_allocator(&tally)});
+    uint64_t before = whole_state(world);
+    size_t bytes = tally.bytes;
+    for (int i = 0; i < times; i++) {
+        assert_status(ens_emit(world, Go), ENS_ERROR_RUNAWAY);
+        assert_error(game, ENS_ERROR_RUNAWAY, "max_action_bytes");
+        assert_says(game->error.message, rule);
+        assert_in_range(tally.bytes, 1, bytes + most_kept);
+    }
+    assert_unchanged(world, before);
+}
+
+static void lengthen_the_log(ens_call *call) {
+    Log *log = ens_edit(call->world, ENS_WORLD, Log);
+    log->entries = ens_splice_list(call->world, int64_t, log->entries, 0, 0, &(int64_t){1}, 1);
+    ens_emit(call->world, Go);
+}
+
+static void a_loop_that_grows_a_list_is_stopped_by_its_memory_and_the_lists_are_freed(void **state) {
+    SKIRMISH(state);
+    ens_define(book, Log);
+    ens_reduce(book, Go, lengthen_the_log);
+    expect_memory_runaway(game, "lengthen_the_log", 4, MEGABYTE / 4);
+}
+
+static void spawn_a_chunk(ens_call *call) {
+    ens_spawn(call->world, (Chunk));
+    ens_emit(call->world, Go);
+}
+
+static void a_loop_that_spawns_large_components_is_stopped_by_its_memory(void **state) {
+    SKIRMISH(state);
+    ens_define(book, Chunk);
+    ens_reduce(book, Go, spawn_a_chunk);
+    expect_memory_runaway(game, "spawn_a_chunk", 1, (size_t)2 * MEGABYTE);
+}
+
+/* The world may keep their storage, but what it uses again must count again. */
+static void a_loop_that_spawns_large_components_gets_no_further_when_it_is_tried_again(void **state) {
+    SKIRMISH(state);
+    ens_define(book, Chunk);
+    ens_reduce(book, Go, spawn_a_chunk);
+    expect_memory_runaway(game, "spawn_a_chunk", 8, (size_t)3 * MEGABYTE);
+}
+
 static void a_loop_in_a_flush_is_undone_and_the_write_stands(void **state) {
     SKIRMISH(state);
     ens_watch(book, Score, score);
@@ -355,6 +411,9 @@ int main(void) {
         GAME_TEST(watchers_that_breed_are_stopped_by_their_memory),
         GAME_TEST(one_call_that_floods_the_queue_is_named),
         GAME_TEST(a_loop_inside_one_call_is_stopped_by_its_memory),
+        GAME_TEST(a_loop_that_grows_a_list_is_stopped_by_its_memory_and_the_lists_are_freed),
+        GAME_TEST(a_loop_that_spawns_large_components_is_stopped_by_its_memory),
+        GAME_TEST(a_loop_that_spawns_large_components_gets_no_further_when_it_is_tried_again),
         GAME_TEST(a_loop_in_a_flush_is_undone_and_the_write_stands),
         GAME_TEST(a_loop_in_a_tick_inside_a_transaction_spares_the_transaction),
         GAME_TEST(a_chain_may_be_exactly_as_long_as_the_limit),

@@ -389,6 +389,60 @@ static void a_watchers_transactions_disturb_neither_its_values_nor_the_round(voi
     assert_int_equal(points(world), 2);
 }
 
+static void begin_and_commit(ens_call *call) {
+    assert_ok(ens_begin(call->world));
+    assert_ok(ens_commit(call->world));
+}
+
+static void edit_after_a_resolve(ens_call *call) {
+    Map *map = ens_edit(call->world, lettered(call->world, 'a'), Map);
+    assert_ok(ens_resolve(call->world, Go, &(Go){0}));
+    map->tiles[400] = ens_event(call, Note)->number;
+}
+
+static void write_a_run_after_a_resolve(ens_call *call) {
+    for (ens_query q = ens_select(call->world, ENS_WITH(Health)); ens_next_run(&q);) {
+        Health *health = ens_run_edit(&q, Health);
+        assert_ok(ens_resolve(call->world, Go, &(Go){0}));
+        for (int i = 0; i < q.count; i++) health[i].hp = ens_event(call, Note)->number;
+    }
+}
+
+static bool is_unlucky(const ens_call *call) { return ens_event(call, Note)->number == 13; }
+
+/* Note 7 commits, and note 13 fails after the write. */
+static ens_entity write_7_and_then_13(Game *game, ens_rule_fn *writer, const char *story) {
+    ens_define(game->book, Map);
+    ens_reduce(game->book, Go, begin_and_commit);
+    ens_reduce(game->book, Note, writer);
+    ens_after_hook(game->book, Note, break_down, .when = is_unlucky);
+    ens_watch(game->book, Map, speak, AS("map"));
+    ens_watch(game->book, Health, tell_hp, AS("hp"));
+    ens_world *world = start(game);
+    ens_entity a = unit(world, 'a');
+    unit(world, 'b');
+    ens_add(world, a, Map);
+    assert_ok(ens_emit(world, Note, .number = 7));
+    assert_story(game, story);
+    uint64_t before = whole_state(world);
+    assert_status(ens_emit(world, Note, .number = 13), ENS_ERROR_RULE);
+    assert_error(game, ENS_ERROR_RULE, "broken");
+    assert_unchanged(world, before);
+    return a;
+}
+
+static void a_pointer_to_a_large_component_outlives_a_resolved_rules_transaction(void **state) {
+    SKIRMISH(state);
+    ens_entity a = write_7_and_then_13(game, edit_after_a_resolve, "map:a");
+    assert_int_equal(ens_get(game->world, a, Map)->tiles[400], 7);
+}
+
+static void a_runs_array_outlives_a_resolved_rules_transaction(void **state) {
+    SKIRMISH(state);
+    ens_entity a = write_7_and_then_13(game, write_a_run_after_a_resolve, "hp:a10>7 hp:b10>7");
+    assert_int_equal(hp(game->world, a), 7);
+}
+
 static void fail_and_abort(ens_call *call) {
     score(call);
     ens_begin(call->world);
@@ -424,6 +478,8 @@ int main(void) {
         GAME_TEST(a_world_can_be_destroyed_with_transactions_open),
         GAME_TEST(a_rules_abort_takes_back_its_events_and_its_commit_leaves_reactions_to_the_beat),
         GAME_TEST(a_watchers_transactions_disturb_neither_its_values_nor_the_round),
+        GAME_TEST(a_pointer_to_a_large_component_outlives_a_resolved_rules_transaction),
+        GAME_TEST(a_runs_array_outlives_a_resolved_rules_transaction),
         GAME_TEST(an_abort_does_not_excuse_a_rules_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* Declaring types with the macros, describing them at run time, and reading them back. */
+#include "other_unit.h"
 #include "support.h"
 
 ENS_ENUM(Team, RED, GREEN, BLUE);
@@ -160,6 +161,27 @@ static void set_takes_only_whole_elements_of_one_field(void **state) {
         assert_error(game, ENS_ERROR_UNKNOWN_FIELD, "Belt");
     }
     assert_memory_equal(ens_get(world, e, Belt)->slots, ((int32_t[4]){0}), 16);
+}
+
+static void an_index_past_its_array_is_refused_though_another_field_lies_there(void **state) {
+    Game *game = *state;
+    ens_define(game->book, Belt);
+    ens_world *world = start(game);
+    ens_entity e = ens_spawn(world, (Belt));
+    ens_changes *changes = ens_create_changes(world);
+    const int past[] = {4, 5, 6, 1000};
+    for (size_t i = 0; i < sizeof past / sizeof *past; i++) {
+        assert_status(ens_set(world, e, Belt, slots[past[i]], 1), ENS_ERROR_INVALID);
+        assert_error(game, ENS_ERROR_INVALID, "Belt.slots[past[i]]: the index is outside the array");
+        ens_clear_changes(changes);
+        assert_status(ens_changes_set(changes, e, Belt, slots[past[i]], 1), ENS_ERROR_INVALID);
+        assert_error(game, ENS_ERROR_INVALID, "the index is outside the array");
+        assert_int_equal(ens_changes_count(changes), 0);
+    }
+    ens_destroy_changes(changes);
+    const Belt *belt = ens_get(world, e, Belt);
+    assert_memory_equal(belt->slots, ((int32_t[4]){0}), sizeof belt->slots);
+    assert_true(belt->used == 1 && belt->marks[0] == RED && belt->marks[1] == RED);
 }
 
 static void an_enum_knows_the_names_of_its_values(void **state) {
@@ -390,6 +412,21 @@ static void two_rulebooks_may_define_a_type_in_any_order(void **state) {
     ens_destroy_rulebook(book);
 }
 
+static void tell_coins(ens_call *call) { say(call->world, "%d", ens_after(call, Purse)->coins); }
+
+static void a_type_declared_in_a_header_is_one_type_in_two_translation_units(void **state) {
+    Game *game = *state;
+    assert_int_equal(purse_type_elsewhere().key, ENS_TYPE(Purse).key);
+    assert_ok(ens_define(game->book, Purse));
+    assert_ok(define_pay_elsewhere(game->book));
+    ens_watch(game->book, Purse, tell_coins);
+    ens_world *world = start(game);
+    ens_entity e = ens_spawn(world, (Purse));
+    assert_ok(ens_emit(world, Pay, .payee = e, .coins = 4));
+    assert_story(game, "7");
+    assert_int_equal(ens_get(world, e, Purse)->coins, 7);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GAME_TEST(every_number_starts_at_its_default),
@@ -401,6 +438,7 @@ int main(void) {
         GAME_TEST(array_elements_are_named_and_set_one_by_one),
         GAME_TEST(an_array_can_be_given_in_braces),
         GAME_TEST(set_takes_only_whole_elements_of_one_field),
+        GAME_TEST(an_index_past_its_array_is_refused_though_another_field_lies_there),
         GAME_TEST(an_enum_knows_the_names_of_its_values),
         GAME_TEST(an_enum_field_refuses_any_other_value),
         GAME_TEST(a_flush_refuses_a_bad_enum_written_through_a_pointer_to_a_watched_type),
@@ -415,6 +453,7 @@ int main(void) {
         GAME_TEST(a_type_described_at_run_time_serves_the_struct_of_that_name),
         GAME_TEST(a_struct_of_the_same_name_and_another_size_is_refused),
         GAME_TEST(two_rulebooks_may_define_a_type_in_any_order),
+        GAME_TEST(a_type_declared_in_a_header_is_one_type_in_two_translation_units),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -398,6 +398,22 @@ static void churn_by_the_host_keeps_memory_flat(void **state) {
     assert_int_equal(tally->bytes, warm);
 }
 
+static void texts_made_in_aborted_transactions_keep_memory_flat(void **state) {
+    Game *game = *state;
+    ens_define(game->book, Label);
+    const Tally *tally = start_counted(game);
+    ens_world *world = game->world;
+    size_t warm = 0;
+    ens_entity e = ens_spawn(world, (Label));
+    for (int i = 0; i < 10000; i++) {
+        assert_ok(ens_begin(world));
+        assert_ok(ens_set(world, e, Label, name, ens_make_text_raw(world, (const char *)&i, sizeof i)));
+        assert_ok(ens_abort(world));
+        if (i == 100) warm = tally->bytes;
+    }
+    assert_int_equal(tally->bytes, warm);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GAME_TEST(equal_contents_have_equal_ids),
@@ -420,6 +436,7 @@ int main(void) {
         GAME_TEST(constants_are_good_in_every_world_for_ever),
         GAME_TEST(churn_keeps_memory_flat_within_one_long_advance),
         GAME_TEST(churn_by_the_host_keeps_memory_flat),
+        GAME_TEST(texts_made_in_aborted_transactions_keep_memory_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #include "skirmish.h"
 
 ENS_COMPONENT(Place, ENS_WATCHED((int32_t, x)), ENS_WATCHED((int32_t, y)), (int32_t, z));
+ENS_COMPONENT(Morale, (float, level, 0.5F));
 ENS_COMPONENT(Map, (int32_t, depth), ENS_ARRAY(int16_t, tiles, 1000));
 
 static void set_hp(ens_world *world, ens_entity entity, int value) {
@@ -171,6 +172,24 @@ static void a_threshold_fires_on_reaching_or_jumping_past_it(void **state) {
     const int values[] = {11, 1, 0, -1, 0, 9, 10, -20, 50};
     for (size_t i = 0; i < sizeof values / sizeof *values; i++) set_hp(world, a, values[i]);
     assert_story(game, "bleed:a1>0 well:a9>10 bleed:a10>-20 dead:a10>-20 well:a-20>50");
+}
+
+/* As floats, 0.7 is a little less than it is as a double, and 0.1 a little more. */
+static void a_threshold_on_a_float_fires_at_exactly_its_value(void **state) {
+    SKIRMISH(state);
+    ens_define(book, Morale);
+    ens_watch(book, Morale, speak, AS("bold"), ENS_RISES_TO(0.7));
+    ens_watch(book, Morale, speak, AS("broken"), ENS_FALLS_TO(0.1));
+    ens_world *world = start(game);
+    ens_entity a = ens_spawn(world, (Label, .letter = 'a'), (Morale));
+    settle(game);
+    const float levels[] = {0.6999999F, 0.7F, 0.8F, 0.10000001F, 0.1F, 0};
+    const char *const stories[] = {"", "bold:a", "", "", "broken:a", ""};
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+        ens_set(world, a, Morale, level, levels[i]);
+        assert_ok(ens_flush(world));
+        assert_story(game, stories[i]);
+    }
 }
 
 static void watchers_run_by_priority_and_definition_and_not_in_the_order_of_writes(void **state) {
@@ -457,6 +476,7 @@ int main(void) {
         GAME_TEST(a_filter_tests_the_present_but_a_removal_must_have_passed_it_before),
         GAME_TEST(a_predicate_sees_before_and_after),
         GAME_TEST(a_threshold_fires_on_reaching_or_jumping_past_it),
+        GAME_TEST(a_threshold_on_a_float_fires_at_exactly_its_value),
         GAME_TEST(watchers_run_by_priority_and_definition_and_not_in_the_order_of_writes),
         GAME_TEST(the_destroyed_are_ordered_by_their_last_values),
         GAME_TEST(a_rounds_watchers_are_all_chosen_before_any_runs),
