@@ -96,6 +96,13 @@ static inline void arena_rewind(Arena *arena, ArenaMark mark) {
     arena->end = (char *)mark.chunk->bytes + mark.chunk->size;
 }
 
+static inline bool arena_holds(const Arena *arena, const void *address) {
+    for (const Chunk *chunk = arena->first; chunk; chunk = chunk == arena->current ? NULL : chunk->next) {
+        if ((uintptr_t)address - (uintptr_t)chunk->bytes < chunk->size) return true;
+    }
+    return false;
+}
+
 static inline size_t arena_used(const Arena *arena) {
     return arena->current ? arena->current->before + (size_t)(arena->top - (char *)arena->current->bytes) : 0;
 }

@@ -11,15 +11,17 @@ ens_status ens_refuse_non_host(ens_world *world, const char *call) {
                 world->rule ? "a rule" : world->store.journal.lock);
 }
 
+HOT_INLINE void forget_last_action(ens_world *world) {
+    world->beats.count = world->spans.count = 0;
+    world->last_action = (ens_action){0};
+    world->store.bytes_before = bytes_taken(&world->store);
+    arena_clear(&world->payloads);
+}
+
 /* If the journal cannot be cut, the savepoint is a step. That takes a lack of memory, which has failed the action. */
-HOT_INLINE bool push_savepoint(ens_world *world, bool at_cut) {
+static bool push_savepoint(ens_world *world, bool at_cut) {
     Store *store = &world->store;
-    if (!world->savepoints.count) {
-        world->beats.count = world->spans.count = 0;
-        world->last_action = (ens_action){0};
-        store->bytes_before = bytes_taken(store);
-        arena_clear(&world->payloads);
-    }
+    if (!world->savepoints.count) forget_last_action(world);
     Savepoint *savepoint = array_push(&store->memory, &world->savepoints);
     if (UNLIKELY(!savepoint)) return false;
     *savepoint = (Savepoint){.journal = at_cut ? journal_mark(store) : begin_step(store),
@@ -147,8 +149,17 @@ static void collect(ens_world *world, bool may_allocate) {
 }
 
 bool ens_open_action(ens_world *world) {
+    Store *store = &world->store;
     start_resolving(world);
-    return push_savepoint(world, true);
+    if (UNLIKELY(world->savepoints.count | store->journal.records.count | store->held.count))
+        return push_savepoint(world, true);
+
+    /* With nothing before it, the savepoint is all zeros. */
+    forget_last_action(world);
+    world->savepoints.items[world->savepoints.count++] = (Savepoint){0};
+    store->journal.open++;
+    store->reporter.catching++;
+    return true;
 }
 
 ens_status ens_close_action(ens_world *world, bool keep) {
@@ -181,7 +192,7 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
         store->journal.written = WRITTEN | WANTED;
         return failure;
     }
-    ens_journal_cut(store);
+    journal_cut(store);
     innermost(world)->journal = journal_mark(store);
     innermost(world)->beats = 1;
 

@@ -46,9 +46,10 @@ static inline void drain(ens_world *world) {
     if (queue->waiting.count || queue->due.count || queue->systems_left || world->phased) ens_drain(world);
 }
 
-/* Puts an entry last in a phase, or ahead of all. Returns its number, or 0 on failure. */
+/* These put an entry last in a phase, or ahead of all. A payload of NULL is a failure that has been reported. */
 enum { AHEAD = PHASES };
-uint32_t ens_enqueue(ens_world *world, Waiting waiting, uint32_t phase);
+bool ens_enqueue_event(ens_world *world, const Type *event, void *payload, const Rule *sender, uint32_t phase);
+void ens_enqueue_timer(ens_world *world, uint32_t slot, uint32_t phase);
 
 static inline void clear_queue(Queue *queue) {
     queue->waiting.count = queue->due.count = 0;

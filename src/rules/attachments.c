@@ -3,10 +3,29 @@
 
 #define HELD ((Ring){HELD_COLUMN, ATTACHMENT_COLUMN, offsetof(Attachment, of_holder)})
 
+/* Call it after a change to the subject's ring, which has touched its head. */
+static bool copy_first_ties(Store *store, uint32_t subject) {
+    Attached *attached = attached_at(store, subject);
+    RingHead at = attached->ring;
+    attached->first = at.count > 0 ? tie_at(store, at.first) : (Tie){0};
+    attached->second = at.count > 1 ? tie_at(store, attachment_at(store, at.first)->of_subject.next) : (Tie){0};
+    return true;
+}
+
+static bool join_subject(Store *store, uint32_t subject, uint32_t slot) {
+    return ens_ring_insert(store, ATTACHED, subject, slot, 0) && copy_first_ties(store, subject);
+}
+
+static bool leave_subject(Store *store, uint32_t subject, uint32_t slot) {
+    if (!attachment_at(store, slot)->of_subject.next || !is_present(&store->columns[ATTACHED_COLUMN], subject))
+        return true;
+    return ens_ring_remove(store, ATTACHED, subject, slot) && copy_first_ties(store, subject);
+}
+
 /* An attachment leaves the rings of those who live on. A dying entity's own ring goes with it, and stays readable. */
 static bool end_attachment(Store *store, uint32_t slot, bool subject_lives, bool holder_lives) {
     const Attachment *attachment = attachment_at(store, slot);
-    return (!subject_lives || ens_ring_remove(store, ATTACHED, attachment->subject, slot)) &&
+    return (!subject_lives || leave_subject(store, attachment->subject, slot)) &&
            (!holder_lives || ens_ring_remove(store, HELD, attachment->holder, slot)) &&
            ens_space_vacate(store, &store->spaces[ATTACHMENTS], slot);
 }
@@ -41,8 +60,8 @@ static uint32_t add_attachment(ens_world *world, const Bundle *bundle, uint32_t 
     *attachment_at(store, slot) = (Attachment){
         .order = world->clock->attachments_ordered++, .bundle = bundle->number, .subject = subject, .holder = holder};
     if (bundle->has_bystanders) set_present(tag, slot);
-    bool tied = ens_ring_insert(store, ATTACHED, subject, slot, 0) &&
-                (holder == subject || ens_ring_insert(store, HELD, holder, slot, 0));
+    bool tied =
+        join_subject(store, subject, slot) && (holder == subject || ens_ring_insert(store, HELD, holder, slot, 0));
     return tied ? slot : NOWHERE;
 }
 

@@ -31,62 +31,61 @@ HOT_INLINE void run_unattached(ens_world *world, Frame *frame, const Rule *rule)
     }
 }
 
-/* The attached rules of one step that are yet to run. They sit on world->turns, from `next` to its end. */
-typedef struct Pending {
-    uint32_t next;
-    uint64_t attached_before; /* one attached during the step is too late for it */
-    uint64_t done;            /* the key of the latest rule that ran */
-} Pending;
-
-HOT_INLINE void add_turn(ens_world *world, Pending pending, const Rule *rule, uint32_t slot) {
-    const Attachment *attachment = attachment_at(&world->store, slot);
-    uint64_t key = attached_turn_key(rule, attachment);
-    if (LIKELY(key > pending.done && attachment->order < pending.attached_before)) {
-        push_pair(&world->store.memory, &world->turns, key, (uint64_t)rule->number << 32 | slot);
+/* Notes on world->turns each rule of the attachment that has this role in the stage. */
+HOT_INLINE void add_turns(ens_world *world, const Stage *stage, uint32_t role, const Tie *tie) {
+    RuleList rules = world->store.book->bundles.items[tie->bundle]->rules;
+    for (const Rule **rule = rules.items; rule < rules.items + rules.count; rule++) {
+        if ((*rule)->trigger != stage->trigger || (*rule)->role != role) continue;
+        uint64_t turn = (uint64_t)(*rule)->number << 32 | slot_of(tie->attachment.id);
+        push_pair(&world->store.memory, &world->turns, attached_turn_key(*rule, tie->order), turn);
     }
 }
 
-static NEVER_INLINE void add_bystander_turns(ens_world *world, Pending pending, RuleList rules) {
-    for (uint32_t r = 0; r < rules.count; r++) {
-        Aspect tagged = {1, 1, 1, {rules.items[r]->bundle->column}};
+static NEVER_INLINE void add_later_turns(ens_world *world, const Stage *stage, uint32_t role,
+                                         const Attached *attached) {
+    Store *store = &world->store;
+    for (RingHead at = {slot_of(attached->second.attachment.id), attached->ring.count - 2}; at.count > 0; at.count--) {
+        at.first = attachment_at(store, at.first)->of_subject.next;
+        Tie tie = tie_at(store, at.first);
+        add_turns(world, stage, role, &tie);
+    }
+}
+
+static NEVER_INLINE void add_bystander_turns(ens_world *world, const Stage *stage) {
+    Store *store = &world->store;
+    for (uint32_t r = 0; r < stage->bystanders.count; r++) {
+        const Rule *rule = stage->bystanders.items[r];
+        Aspect tagged = {1, 1, 1, {rule->bundle->column}};
         Matches page;
-        for (uint32_t from = 0; ens_next_matches(&world->store, &tagged, from, &page);
-             from = page.first + page.words * 64) {
+        for (uint32_t from = 0; ens_next_matches(store, &tagged, from, &page); from = page.first + page.words * 64) {
             for (uint32_t i = 0; i < page.words; i++) {
-                while (page.bits[i])
-                    add_turn(world, pending, rules.items[r], page.first + i * 64 + take_bit(&page.bits[i]));
+                while (page.bits[i]) {
+                    uint32_t slot = page.first + i * 64 + take_bit(&page.bits[i]);
+                    uint64_t key = attached_turn_key(rule, attachment_at(store, slot)->order);
+                    push_pair(&store->memory, &world->turns, key, (uint64_t)rule->number << 32 | slot);
+                }
             }
         }
     }
 }
 
-/* Notes who is in each role in `subjects`. */
-HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *stage, Pending pending,
-                             ens_entity *subjects) {
+/* Stacks the stage's attached rules on world->turns, in order, and notes who is in each role. */
+HOT_INLINE void gather_turns(ens_world *world, const Frame *frame, const Stage *stage, ens_entity *subjects) {
     Store *store = &world->store;
-    const Column *heads = &store->columns[ATTACHED_COLUMN];
-    world->turns.count = pending.next;
+    uint32_t base = world->turns.count;
     for (uint32_t r = 0; r < stage->roles.count; r++) {
         uint32_t role = stage->roles.offsets[r];
         ens_entity subject = subjects[r] = in_role(frame, role);
-        if (!holds(store, heads, subject)) continue;
-        RingHead at = *head_at(store, ATTACHED, slot_of(subject.id));
-        for (const Attachment *attachment; at.count--; at.first = attachment->of_subject.next) {
-            attachment = attachment_at(store, at.first);
-            PREFETCH(&store->spaces[ATTACHMENTS].slots[at.first]);
-            PREFETCH(&store->columns[ATTACHMENT_COLUMN].head.present[at.first / 64]);
-            RuleList rules = store->book->bundles.items[attachment->bundle]->rules;
-            for (const Rule **rule = rules.items; rule < rules.items + rules.count; rule++) {
-                if ((*rule)->trigger == stage->trigger && (*rule)->role == role)
-                    add_turn(world, pending, *rule, at.first);
-            }
-        }
+        if (!holds(store, &store->columns[ATTACHED_COLUMN], subject)) continue;
+        const Attached *attached = attached_at(store, slot_of(subject.id));
+        add_turns(world, stage, role, &attached->first);
+        if (attached->ring.count > 1) add_turns(world, stage, role, &attached->second);
+        if (UNLIKELY(attached->ring.count > 2)) add_later_turns(world, stage, role, attached);
     }
-    if (stage->bystanders.count) add_bystander_turns(world, pending, stage->bystanders);
-    sort_pairs(&store->memory, &world->turns, pending.next);
+    if (stage->bystanders.count) add_bystander_turns(world, stage);
+    sort_pairs(&store->memory, &world->turns, base);
 }
 
-/* A rule may put another entity in a role, whose attachments then take the old one's place. */
 HOT_INLINE bool roles_changed(const Frame *frame, Roles roles, const ens_entity *subjects) {
     for (uint32_t r = 0; r < roles.count; r++) {
         if (in_role(frame, roles.offsets[r]).id != subjects[r].id) return true;
@@ -94,41 +93,58 @@ HOT_INLINE bool roles_changed(const Frame *frame, Roles roles, const ens_entity 
     return false;
 }
 
-HOT_INLINE void run_attached(ens_world *world, Frame *frame, uint64_t turn) {
+/* The subject's own copy of a tie, or NULL. */
+HOT_INLINE const Tie *first_tie(const Store *store, uint32_t subject, uint32_t slot) {
+    const Attached *attached = attached_at(store, subject);
+    if (!test_bit(store->columns[ATTACHED_COLUMN].head.present, subject)) return NULL;
+    if (slot_of(attached->first.attachment.id) == slot) return &attached->first;
+    return slot_of(attached->second.attachment.id) == slot ? &attached->second : NULL;
+}
+
+/* One attached since `attached_before` was counted is too late for the step. */
+HOT_INLINE void run_attached(ens_world *world, Frame *frame, uint64_t turn, uint64_t attached_before) {
     Store *store = &world->store;
     const Rule *rule = store->book->rules.items[turn >> 32];
-    uint32_t slot = (uint32_t)turn, subject = attachment_at(store, slot)->subject;
-    if (!test_bit(store->columns[ATTACHMENT_COLUMN].head.present, slot) ||
-        (rule->has_aspect && !matches(store, &rule->aspect, subject)))
+    uint32_t slot = (uint32_t)turn;
+    ens_entity subject =
+        rule->role != NOWHERE ? in_role(frame, rule->role) : entity_at(store, attachment_at(store, slot)->subject);
+    const Tie *tie = first_tie(store, slot_of(subject.id), slot);
+    Tie later;
+    if (UNLIKELY(!tie)) {
+        if (!is_present(&store->columns[ATTACHMENT_COLUMN], slot)) return;
+        later = tie_at(store, slot);
+        tie = &later;
+    }
+    if (tie->order >= attached_before || (rule->has_aspect && !matches(store, &rule->aspect, slot_of(subject.id))))
         return;
-    set_attachment(store, &frame->call, slot);
-    call_rule(world, frame, rule, entity_at(store, subject));
+    set_attachment(store, &frame->call, tie);
+    call_rule(world, frame, rule, subject);
     clear_attachment(&frame->call);
 }
 
+/* Merges the stage's unattached rules with its attached ones. A rule may put another entity in a role, whose
+ * attachments then take the old one's place from that point in the order. */
 static NEVER_INLINE void run_mixed_stage(ens_world *world, Frame *frame, const Stage *stage) {
-    uint32_t base = world->turns.count;
-    Pending pending = {base, world->clock->attachments_ordered, 0};
     ens_entity subjects[ENS_MAX_FIELDS];
-    for (uint32_t unattached = 0;;) {
-        gather_turns(world, frame, stage, pending, subjects);
-        do {
-            Pair turn = pending.next < world->turns.count ? world->turns.items[pending.next] : (Pair){UINT64_MAX, 0};
-            const Rule *rule = unattached < stage->unattached.count ? stage->unattached.items[unattached] : NULL;
-            if ((!rule && turn.key == UINT64_MAX) || is_stopped(world, frame)) {
-                world->turns.count = base;
-                return;
-            }
-            if (rule && turn_key(rule, 0) < turn.key) {
-                pending.done = turn_key(rule, 0);
-                unattached++;
-                run_unattached(world, frame, rule);
+    uint64_t attached_before = world->clock->attachments_ordered, done = 0;
+    uint32_t base = world->turns.count, unattached = 0;
+    for (bool regather = true; regather; world->turns.count = base) {
+        gather_turns(world, frame, stage, subjects);
+        uint32_t next = base;
+        while (UNLIKELY(done) && next < world->turns.count && world->turns.items[next].key <= done) next++;
+        for (regather = false; !regather && !is_stopped(world, frame);
+             regather = roles_changed(frame, stage->roles, subjects)) {
+            uint64_t key = next < world->turns.count ? world->turns.items[next].key : UINT64_MAX;
+            if (unattached < stage->unattached.count && turn_key(stage->unattached.items[unattached], 0) < key) {
+                done = turn_key(stage->unattached.items[unattached], 0);
+                run_unattached(world, frame, stage->unattached.items[unattached++]);
+            } else if (key != UINT64_MAX) {
+                done = key;
+                run_attached(world, frame, world->turns.items[next++].value, attached_before);
             } else {
-                pending.done = turn.key;
-                pending.next++;
-                run_attached(world, frame, turn.value);
+                break;
             }
-        } while (LIKELY(!roles_changed(frame, stage->roles, subjects)));
+        }
     }
 }
 

@@ -36,7 +36,35 @@ void ens_describe_notice(ens_world *world, Frame *frame, Notice notice) {
     call->before_ = type ? value_before(notice.change) : NULL;
     call->after_ = type ? notice.change->after : NULL;
     clear_attachment(call);
-    if (notice.attachment) set_attachment(&world->store, call, notice.attachment);
+    if (!notice.attachment) return;
+    Tie tie = tie_at(&world->store, notice.attachment);
+    set_attachment(&world->store, call, &tie);
+}
+
+HOT_INLINE bool sets_nothing_off(const Store *store, Column *column, const Record *record) {
+    if (!is_first_small_edit(column, record) || column->type->vetted || !column->stages) return false;
+    const Stage *checks = &column->stages[CHECK_READER], *watchers = &column->stages[WATCH_READER];
+    if (checks->unattached.count | checks->has_attached | watchers->has_attached) return false;
+    Change change = {column, record->before.inside, small_value_at(column, record->slot), record->slot, 1, ENS_CHANGED};
+    for (uint32_t i = 0; i < watchers->unattached.count; i++) {
+        if (concerns(store, watchers->unattached.items[i], &change)) return false;
+    }
+    return true;
+}
+
+bool ens_pass_over_quiet_writes(ens_world *world) {
+    enum { FEW = 8 };
+    Store *store = &world->store;
+    Journal *journal = &store->journal;
+    if (journal->records.count - world->seen > FEW || world->seen != journal->cut || journal->lending) return false;
+    for (uint32_t at = world->seen; at < journal->records.count; at++) {
+        Column *column = &store->columns[journal->records.items[at].column];
+        if (is_read(column) && !sets_nothing_off(store, column, &journal->records.items[at])) return false;
+    }
+    journal_cut(store);
+    world->seen = journal->cut;
+    journal->written = WRITTEN;
+    return true;
 }
 
 /* What all of a rule's notices share. */
@@ -145,7 +173,7 @@ static NEVER_INLINE void consider(ens_world *world, const Rule *rule, Stretch so
     Pair *end = rule->type ? choose_by_fields(store, rule, some, added) : choose_by_aspect(store, rule, some, added);
     if (end == added) return;
     if (attachment) {
-        added->key = attached_turn_key(rule, attachment_at(store, attachment));
+        added->key = attached_turn_key(rule, attachment_at(store, attachment)->order);
         added->value = added->value >> 32 << 32 | world->attached_notices.count;
         if (!push_pair(&store->memory, &world->attached_notices, some.first, attachment)) return;
     }
@@ -224,29 +252,17 @@ HOT_INLINE void choose_for_group(ens_world *world, uint8_t reader, const Change 
     uint32_t position = (uint32_t)(first - store->changes.items), chosen = world->notices.count;
     Stretch some = {position, position + first->alike};
     for (uint32_t i = 0; i < stage->unattached.count; i++) {
-        const Rule *rule = stage->unattached.items[i];
-        /* Most beats change one value and set nothing off, which is quick to see. */
-        bool ruled_out = first->alike == 1 && rule->type && reader != CHECK_READER && !concerns(store, rule, first);
-        if (!ruled_out) consider(world, rule, some, 0);
+        consider(world, stage->unattached.items[i], some, 0);
     }
     if (UNLIKELY(stage->has_attached)) consider_attached(world, reader, some);
     if (world->notices.count > chosen && stage->shows_values) freeze(store, some);
 }
 
-/* After a sweep of a large world, what it changed has left the cache. This fetches the next page's share. */
-HOT_INLINE void prefetch_values(const Change *change, const Change *end) {
-    for (end = change + MIN(end - change, 32); change < end; change++) {
-        PREFETCH(change->after);
-    }
-}
-
 bool ens_choose(ens_world *world, uint8_t reader) {
     Store *store = &world->store;
-    bool prefetches = outgrows_cache(store);
     world->notices.count = world->attached_notices.count = 0;
     for (const Change *first = store->changes.items, *end = first + store->changes.count; first < end;
          first += first->alike) {
-        if (first->alike > 1 && prefetches) prefetch_values(first + first->alike, end);
         if (first->column->stages) choose_for_group(world, reader, first);
     }
     if (!world->notices.count || failure_of(world) || !sort_pairs(&store->memory, &world->notices, 0)) return false;

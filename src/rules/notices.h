@@ -4,6 +4,10 @@
 
 #include "rules/calls.h"
 
+/* Most beats edit a value or two and set nothing off, which is quicker to see from their records than by reading those.
+ * If so, this counts them as read, and returns true. */
+bool ens_pass_over_quiet_writes(ens_world *world);
+
 /* Leaves in world->notices the rules of one reader that the changes last read set off. Returns whether there are any.
  */
 bool ens_choose(ens_world *world, uint8_t reader);

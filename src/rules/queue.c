@@ -1,14 +1,15 @@
 /* Emitting events: into the queue from a rule, and as an input from the host. */
 #include "rules/events.h"
 
-uint32_t ens_enqueue(ens_world *world, Waiting waiting, uint32_t phase) {
+HOT_INLINE Waiting *enqueue(ens_world *world, uint32_t phase) {
     Queue *queue = &world->queue;
-    if (!array_reserve(&world->store.memory, &queue->waiting, 1)) return 0;
-    Waiting *all = queue->waiting.items;
-    uint32_t number = ++queue->waiting.count, *link;
+    if (!array_reserve(&world->store.memory, &queue->waiting, 1)) return NULL;
+    Waiting *all = queue->waiting.items, *added = &all[queue->waiting.count++];
+    uint32_t number = queue->waiting.count, *link;
+    *added = (Waiting){.cause = world->beat, .chain = world->chain + 1};
     if (phase == AHEAD) {
         link = queue->last_ahead ? &all[queue->last_ahead - 1].next : &queue->first_ahead;
-        waiting.next = *link;
+        added->next = *link;
         queue->last_ahead = number;
     } else {
         link = queue->phases & bit_of(phase) ? &all[queue->last[phase] - 1].next : &queue->first[phase];
@@ -16,13 +17,23 @@ uint32_t ens_enqueue(ens_world *world, Waiting waiting, uint32_t phase) {
         queue->last[phase] = number;
     }
     *link = number;
-    all[number - 1] = waiting;
-    return number;
+    return added;
 }
 
-static ens_status take_input(ens_world *world, const Type *event, const void *payload) {
+bool ens_enqueue_event(ens_world *world, const Type *event, void *payload, const Rule *sender, uint32_t phase) {
+    Waiting *waiting = payload ? enqueue(world, phase) : NULL;
+    if (waiting) waiting->event = event, waiting->payload = payload, waiting->rule = sender->name;
+    return waiting != NULL;
+}
+
+void ens_enqueue_timer(ens_world *world, uint32_t slot, uint32_t phase) {
+    Waiting *waiting = enqueue(world, phase);
+    if (waiting) waiting->timer = slot, waiting->chain = 0;
+}
+
+static NEVER_INLINE ens_status take_input(ens_world *world, const Type *event, const void *payload) {
     /* The payload may be an earlier beat's, which the flush and this action are about to overwrite. */
-    if (payload && event->desc.size) {
+    if (UNLIKELY(arena_holds(&world->payloads, payload))) {
         if (!array_reserve(&world->store.memory, &world->input, event->desc.size / 8 + 1)) return ENS_ERROR_MEMORY;
         copy_bytes(world->input.items, payload, event->desc.size);
         payload = world->input.items;
@@ -54,23 +65,28 @@ static void refuse_stand_ins(ens_world *world, const Type *event, const char *pa
     }
 }
 
-static ens_status emit(ens_world *world, ens_type handle, const void *payload, bool ahead) {
+static NEVER_INLINE ens_status emit_from_rule(ens_world *world, const Type *event, const void *payload,
+                                              uint32_t phase) {
     const char *lock = world->store.journal.lock;
-    ens_status status = ENS_OK;
-    const Type *event = need_event(world, handle, payload, &status);
-    if (UNLIKELY(!event)) return status;
-    if (UNLIKELY(lock && lock != ens_pure_lock))
-        return FAIL(world, ENS_ERROR_READ_ONLY, "ens_emit of %s: %s cannot emit", event->desc.name, lock);
-    if (!world->rule) return take_input(world, event, payload);
-
-    if (UNLIKELY(lock) && payload) refuse_stand_ins(world, event, payload);
+    if (UNLIKELY(lock)) {
+        if (lock != ens_pure_lock)
+            return FAIL(world, ENS_ERROR_READ_ONLY, "ens_emit of %s: %s cannot emit", event->desc.name, lock);
+        if (payload) refuse_stand_ins(world, event, payload);
+    }
 
     /* This stops a rule that would emit for ever. */
     check_limits(world);
-    if (UNLIKELY(failure_of(world))) return failure_of(world);
-    Waiting waiting = {event, keep_payload(world, event, payload), world->rule->name, world->beat, world->chain + 1, 0,
-                       0};
-    return waiting.payload && ens_enqueue(world, waiting, ahead ? AHEAD : event->phase) ? ENS_OK : ENS_ERROR_MEMORY;
+    if (LIKELY(!failure_of(world)))
+        ens_enqueue_event(world, event, keep_payload(world, event, payload), world->rule, phase);
+    return failure_of(world);
+}
+
+HOT_INLINE ens_status emit(ens_world *world, ens_type handle, const void *payload, bool ahead) {
+    ens_status status = ENS_OK;
+    const Type *event = need_event(world, handle, payload, &status);
+    if (UNLIKELY(!event)) return status;
+    return is_host(world) ? take_input(world, event, payload)
+                          : emit_from_rule(world, event, payload, ahead ? AHEAD : event->phase);
 }
 
 ens_emitter *ens_emitter_of(ens_world *world) { return ens_world_emitter_(world); }

@@ -25,8 +25,7 @@ static void end_game(ens_world *world, const Rule *rule, void *payload) {
     if (failure_of(world) || !write_clock(world)) return;
     world->clock->ended = true;
     clear_queue(&world->queue);
-    world->queue.ending =
-        ens_enqueue(world, (Waiting){rule->type, payload, rule->name, world->beat, world->chain + 1, 0, 0}, AHEAD);
+    if (ens_enqueue_event(world, rule->type, payload, rule, AHEAD)) world->queue.ending = world->queue.waiting.count;
 }
 
 static NEVER_INLINE void test_endings(ens_world *world, uint32_t phase) {
@@ -54,7 +53,7 @@ static NEVER_INLINE void test_endings(ens_world *world, uint32_t phase) {
 
 void ens_finish_beat(ens_world *world) {
     after_rules(world);
-    if (is_unsettled(&world->store)) settle(world);
+    if (is_unsettled(&world->store) && !ens_pass_over_quiet_writes(world)) settle(world);
     uint64_t endings = world->store.book->ending_phases;
     world->untested = endings;
     if (endings & 1) test_endings(world, 0);

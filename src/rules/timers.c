@@ -112,7 +112,7 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
     if (!test_bit(store->columns[TIMER_COLUMN].head.present, slot) || timer->due != world->clock->tick) return;
     Column *column = timer->event ? &store->columns[timer->event] : NULL;
     if (column && column->type->phase && may_wait) {
-        ens_enqueue(world, (Waiting){.timer = slot}, column->type->phase);
+        ens_enqueue_timer(world, slot, column->type->phase);
         return;
     }
     ens_timer handle = {id_at(&store->spaces[TIMERS], slot)};
@@ -133,14 +133,12 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
 HOT_INLINE void prefetch_firings(ens_world *world, const Pair *due, uint32_t left) {
     enum { LEAD = 4 };
     Store *store = &world->store;
-    if (left > 2 * LEAD) PREFETCH(timer_at(store, (uint32_t)due[LEAD + LEAD].value));
+    if (left > 2 * LEAD) prefetch_value(&store->columns[TIMER_COLUMN], (uint32_t)due[LEAD + LEAD].value);
     if (left <= LEAD) return;
     uint32_t slot = (uint32_t)due[LEAD].value;
     const Timer *timer = timer_at(store, slot);
     PREFETCH(&store->spaces[TIMERS].slots[slot]);
-    PREFETCH(&store->columns[TIMER_COLUMN].head.present[slot / 64]);
-    PREFETCH(&store->columns[TIMER_COLUMN].head.touched[slot / 64]);
-    PREFETCH(place_of(&world->schedule, slot));
+    prefetch_cell(&world->schedule.places, slot);
     prefetch_entity(store, timer->owner, likely_column(world, timer->event));
 }
 

@@ -57,7 +57,7 @@ HOT_INLINE uint32_t run_plainly(ens_world *world, Frame *frame, const Rule *rule
     ens_rule_fn *run = rule->run;
 
     /* A watcher with an aspect is apt to read that aspect's first component. */
-    enum { LEAD = 8 };
+    enum { LEAD = 24 };
     const Pair *prefetch_end = outgrows_cache(&world->store) && end - notice > LEAD ? end - LEAD : notice;
     const Column *likely = rule->has_aspect ? &world->store.columns[rule->aspect.columns[0]] : NULL;
     for (ens_call *call = &frame->call;;) {

@@ -32,6 +32,13 @@ bool ens_add_builtins(ens_rulebook *book) {
         FIELD(Clock, attachments_ordered, UINT64),
         FIELD(Clock, ended, BOOL),
     };
+    const ens_field_desc attached[] = {
+        FIELD(Attached, ring.first, UINT32),    FIELD(Attached, ring.count, UINT32),
+        FIELD(Attached, first.order, UINT64),   FIELD(Attached, first.attachment, ATTACHMENT),
+        FIELD(Attached, first.holder, UINT32),  FIELD(Attached, first.bundle, UINT32),
+        FIELD(Attached, second.order, UINT64),  FIELD(Attached, second.attachment, ATTACHMENT),
+        FIELD(Attached, second.holder, UINT32), FIELD(Attached, second.bundle, UINT32),
+    };
     const ens_field_desc head[] = {FIELD(RingHead, first, UINT32), FIELD(RingHead, count, UINT32)};
     const ens_field_desc links[] = {FIELD(RingLinks, next, UINT32), FIELD(RingLinks, previous, UINT32)};
     const ens_field_desc seed[] = {{.name = "seed", .kind = ENS_FIELD_UINT64}};
@@ -45,7 +52,7 @@ bool ens_add_builtins(ens_rulebook *book) {
            add(book, ATTACHMENTS, DESC("ens_attachment", COMPONENT, attachment, Attachment)) && add_child(book) &&
            add(book, ENTITIES, DESC("ens_children", COMPONENT, head, RingHead)) &&
            add(book, ENTITIES, DESC("ens_timers", COMPONENT, head, RingHead)) &&
-           add(book, ENTITIES, DESC("ens_attached", COMPONENT, head, RingHead)) &&
+           add(book, ENTITIES, DESC("ens_attached", COMPONENT, attached, Attached)) &&
            add(book, ENTITIES, DESC("ens_held", COMPONENT, head, RingHead)) &&
            add(book, TIMERS, DESC("ens_timer_links", COMPONENT, links, RingLinks)) &&
            add(book, ENTITIES, DESC("ens_clock", SINGLETON, clock, Clock)) &&

@@ -50,6 +50,21 @@ typedef struct Attachment {
     RingLinks of_subject, of_holder; /* it joins the holder's ring only if that is another entity */
 } Attachment;
 
+/* What dispatch needs of an attachment. */
+typedef struct Tie {
+    uint64_t order;
+    ens_attachment attachment;
+    uint32_t holder, bundle;
+} Tie;
+
+/* A subject's ring of attachments. It fills one cache line, with a copy of the first ties, which spares dispatch a
+ * miss. */
+typedef struct Attached {
+    RingHead ring;
+    Tie first, second;
+    uint64_t padding;
+} Attached;
+
 typedef struct Clock {
     int64_t tick;
     uint64_t timers_ordered, attachments_ordered;

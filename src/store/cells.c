@@ -70,13 +70,20 @@ static void note_slots(const Slabs *slabs, const char *units, uint32_t count, ui
     for (uint32_t i = 0; i < count; i++) firsts[i] = slot + 64 * i;
 }
 
+static size_t tables_size(uint32_t limit) { return (limit / 64 + limit / PAGE) * sizeof(char *); }
+
 static bool cover(const Slabs *slabs, Cells *cells, uint32_t slot) {
     if (slot < cells->limit) return true;
     uint32_t limit = ens_slots_to_cover(slot);
-    char **blocks =
-        ens_resize(slabs->memory, cells->blocks, cells->limit / 64 * sizeof *blocks, limit / 64 * sizeof *blocks);
+    char **blocks = ens_allocate(slabs->memory, tables_size(limit));
     if (!blocks) return false;
+    if (cells->blocks) {
+        memcpy(blocks, cells->blocks, cells->limit / 64 * sizeof *blocks);
+        memcpy(blocks + limit / 64, cells->pages, cells->limit / PAGE * sizeof *blocks);
+    }
+    ens_release(slabs->memory, cells->blocks, tables_size(cells->limit));
     cells->blocks = blocks;
+    cells->pages = blocks + limit / 64;
     cells->limit = limit;
     return true;
 }
@@ -97,7 +104,6 @@ static bool add_box(Slabs *slabs, Cells *cells, uint32_t slot) {
     }
     note_slots(slabs, box, 1, slot);
     *box_at(cells, slot) = box;
-    slabs->boxed += cells->size;
     return true;
 }
 
@@ -109,6 +115,7 @@ bool ens_cells_add(Slabs *slabs, Cells *cells, uint32_t slot) {
     if (!page) return false;
     note_slots(slabs, page, count, first);
     for (uint32_t i = 0; i < count; i++) cells->blocks[first / 64 + i] = page + i * unit_size(cells);
+    if (first >= PAGE) cells->pages[first / PAGE] = page;
     cells->paged += count * 64;
     return true;
 }
@@ -143,5 +150,5 @@ void ens_slabs_free(Slabs *slabs) {
 void ens_cells_free(const Slabs *slabs, Cells *cells) {
     for (uint32_t i = 0; cells->boxed && i < cells->limit / 64; i++)
         ens_release(slabs->memory, cells->blocks[i], BOX_TABLE);
-    ens_release(slabs->memory, cells->blocks, cells->limit / 64 * sizeof *cells->blocks);
+    ens_release(slabs->memory, cells->blocks, tables_size(cells->limit));
 }

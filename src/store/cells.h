@@ -29,6 +29,7 @@ uint32_t ens_slots_to_cover(uint32_t slot);
 
 typedef struct Cells {
     char **blocks; /* for each 64 slots: their values, or the addresses of their boxes; NULL if there are none yet */
+    char **pages;  /* likewise for each whole page of small values, in a table small enough to stay in the cache */
     uint32_t limit;
     uint32_t size;
     uint32_t paged;       /* slots in the blocks that exist */
@@ -51,7 +52,6 @@ typedef struct Slab {
 typedef struct Slabs {
     const Memory *memory;
     Array(Slab) by_address;
-    size_t boxed; /* bytes of the boxes handed out, ever */
 } Slabs;
 
 static inline Cells make_cells(uint32_t size) { return (Cells){.size = size, .boxed = size > ENS_LARGE_SIZE}; }
@@ -66,6 +66,14 @@ HOT_INLINE char *cell_at(const Cells *cells, uint32_t slot) {
 
 HOT_INLINE bool has_cell(const Cells *cells, uint32_t slot) {
     return slot < cells->limit && cells->blocks[slot / 64] && (!cells->boxed || *box_at(cells, slot));
+}
+
+/* Any slot will do. It must not wait for a miss of its own, so it finds the value through `pages`. */
+HOT_INLINE void prefetch_cell(const Cells *cells, uint32_t slot) {
+    const char *page = slot / PAGE < cells->limit / PAGE ? cells->pages[slot / PAGE] : NULL;
+    if (!page) return;
+    PREFETCH(page + (size_t)(slot % PAGE) * cells->size);
+    PREFETCH(&cells->blocks[slot / 64]);
 }
 
 /* A box ends with room for a pointer. It links the free boxes, and is otherwise NULL unless the journal is reading. */

@@ -2,7 +2,7 @@
 #include "store/journal.h"
 
 /* A run this short is cheaper to journal row by row. */
-enum { SHORT_RUN = 4 };
+enum { SHORT_RUN = 4, FEW_IN_A_WORD = 4 };
 
 static size_t unit_start(Shape shape, uint32_t unit) { return MIN(shape.start + (size_t)unit * shape.unit, shape.end); }
 static size_t stretch_size(Shape shape, Stretch units) {
@@ -134,6 +134,7 @@ bool ens_touch_run(Store *store, Column *column, uint32_t first, uint32_t length
     fill_bits(owned, words, rows);
     for (uint32_t i = 0; i < words; i++) any |= owned[i] &= present[i] & ~touched[i];
     if (!any) return true;
+    if (!ens_reserve_records(store, 1 + words * FEW_IN_A_WORD)) return false;
     Image *image = open_image(store, column, base, shape_of_rows(column, words), rows, value_at(column, base));
     if (!image) return false;
     image->ticket = ticket;
@@ -158,28 +159,64 @@ static void keep_rows(const Store *store, uint32_t position, const Column *colum
         kept[i] = image->owned[i] & (kept[i] | touched[i] | all);
 }
 
-static bool close_image(Store *store, uint32_t position) {
+/* If a run's image is the last record and few of its rows changed, records of their own take its place, since those are
+ * quicker to make and to read than a patch. Returns whether they did. */
+static bool split_image(Store *store, const Image *image, Column *column, const uint64_t *changed) {
     Journal *journal = &store->journal;
-    Image *image = &store->images.items[position];
-    Record *record = &journal->records.items[image->record];
-    Column *column = &store->columns[record->column];
-    Patch *whole = image->patch;
-    size_t skipped = unit_start(whole->shape, image->units.first);
+    const Patch *whole = image->patch;
+    size_t size = whole->shape.unit, most = (size_t)whole->shape.words * FEW_IN_A_WORD;
+    if (size > ENS_RECORD_ROOM_ || image->record + 1 != journal->records.count || image->record < store->whole_before ||
+        journal->records.capacity - journal->records.count < most) {
+        return false;
+    }
+    Record *open = &journal->records.items[image->record], *first = open + 1, *next = first;
+    for (uint64_t words = words_in_use(changed, whole->shape.words); words;) {
+        uint32_t i = take_bit(&words);
+        for (uint64_t rows = changed[i] & image->owned[i]; rows; next++) {
+            if (next == first + most) return false;
+            uint32_t row = i * 64 + take_bit(&rows);
+            next->slot = open->slot + row;
+            next->column = column->head.number;
+            next->kind = WAS_VALUE;
+            next->flags = SETS_TOUCHED;
+            copy_bytes(next->before.inside, patch_bytes(whole) + (row - image->units.first) * size, size);
+        }
+    }
+    for (const Record *record = first; record < next; record++) set_bit(column->head.touched, record->slot);
+    memmove(open, first, (size_t)(next - first) * sizeof *open);
+    journal->records.count = image->record + (uint32_t)(next - first);
+    return true;
+}
 
-    uint64_t kept[PAGE_WORDS];
-    clear_page_words(kept);
-    ens_mark_differences(&store->kernel, patch_bytes(whole), value_at(column, record->slot) + skipped,
-                         stretch_size(whole->shape, image->units), whole->shape.unit, kept, image->units.first);
+static bool shrink_image(Store *store, uint32_t position, Column *column, uint64_t *kept) {
+    const Image *image = &store->images.items[position];
+    Record *record = &store->journal.records.items[image->record];
+    const Patch *whole = image->patch;
     if (record->kind == WAS_ROWS) keep_rows(store, position, column, kept);
 
     /* A value that is gone has nothing for a patch to apply to, once it is added again. */
     bool keeps_all =
         record->kind == WAS_RANGES && (image->record < store->whole_before || !is_present(column, record->slot));
-    Patch *patch = keep_patch(store, whole->shape, keeps_all ? whole->mask : kept, patch_bytes(whole), skipped);
+    Patch *patch = keep_patch(store, whole->shape, keeps_all ? whole->mask : kept, patch_bytes(whole),
+                              unit_start(whole->shape, image->units.first));
     if (!patch) return false;
     record->before.outside = patch;
     record->flags |= SETS_TOUCHED;
     if (record->kind == WAS_ROWS) set_touched(column, record->slot, patch);
+    return true;
+}
+
+static bool close_image(Store *store, uint32_t position) {
+    Image *image = &store->images.items[position];
+    const Record *record = &store->journal.records.items[image->record];
+    Column *column = &store->columns[record->column];
+    Shape shape = image->patch->shape;
+    uint64_t changed[PAGE_WORDS];
+    clear_page_words(changed);
+    ens_mark_differences(&store->kernel, patch_bytes(image->patch),
+                         value_at(column, record->slot) + unit_start(shape, image->units.first),
+                         stretch_size(shape, image->units), shape.unit, changed, image->units.first);
+    if (!split_image(store, image, column, changed) && !shrink_image(store, position, column, changed)) return false;
 
     /* The open images stay in order, and this one's buffer becomes the first spare. */
     if (position + 1 < store->open_images) {

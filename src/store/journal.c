@@ -30,9 +30,16 @@ void ens_journal_free_outgrown(Store *store) {
     store->outgrown.count = 0;
 }
 
+bool ens_reserve_records(Store *store, uint32_t count) {
+    while (store->journal.records.capacity - store->journal.records.count < count) {
+        if (!grow_records(store)) return false;
+    }
+    return true;
+}
+
 bool ens_add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, const void *before, uint8_t flags) {
     Journal *journal = &store->journal;
-    if (journal->records.count == journal->records.capacity && !grow_records(store)) return false;
+    if (!ens_reserve_records(store, 1)) return false;
     journal->records.items[journal->records.count++] =
         (Record){slot, column->head.number, kind, flags, {.outside = before}};
     if (flags & SETS_TOUCHED) set_bit(column->head.touched, slot);
@@ -60,6 +67,7 @@ bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *v
     if (!is_journaled(store, column)) return true;
     bool forced = store->journal.forced, large = column->values.boxed;
     store->journal.has_boxes |= large;
+    if (large && !value) store->large_added += column->values.size;
     if (!test_bit(column->head.touched, slot)) {
         const char *before = value;
         if (value && column->shadow) {
@@ -116,24 +124,6 @@ ens_status ens_end_loans(Store *store) {
 ens_status ens_journal_gather_whole(Store *store) {
     store->whole_before = store->journal.records.count;
     return close_and_scan(store);
-}
-
-HOT_INLINE void clear_touched(Store *store, const Record *record) {
-    Column *column = &store->columns[record->column];
-    if (LIKELY(record->kind != WAS_ROWS)) {
-        clear_bit(column->head.touched, record->slot);
-        return;
-    }
-    const Patch *patch = record->before.outside;
-    for (uint32_t i = 0; i < patch->shape.words; i++) column->head.touched[record->slot / 64 + i] &= ~patch->mask[i];
-}
-
-void ens_journal_cut(Store *store) {
-    Journal *journal = &store->journal;
-    const Record *records = journal->records.items;
-    for (uint32_t i = journal->cut, end = journal->records.count; i < end; i++) clear_touched(store, &records[i]);
-    journal->cut = journal->records.count;
-    journal->unmarked = false;
 }
 
 static void restore_presence(Column *column, uint32_t slot, bool present) {
@@ -209,7 +199,7 @@ bool ens_end_step(Store *store, Mark step, bool keep) {
 
     /* If the step is all that the journal was on for, a host that never flushes must not pay for it. */
     if (!journal->forced && !journal->open && !store->holds_slots && !store->shadowed.count) {
-        ens_journal_cut(store);
+        journal_cut(store);
         ens_journal_clear(store);
     }
     return keep;

@@ -1,7 +1,7 @@
 /* The journal: a before-image for each component that is written, in the order of first writes.
  *
  * Walked backwards it undoes them. Read forwards from any cut it gives the net changes since, so each reader needs only
- * a position. A cut ends every loan of a pointer, and makes the next write to each component take a new image. */
+ * a position. A cut makes the next write to each component take a new image. */
 #ifndef ENSUE_STORE_JOURNAL_H
 #define ENSUE_STORE_JOURNAL_H
 
@@ -51,7 +51,17 @@ HOT_INLINE const void *record_image(const Record *record, size_t size) {
     return record->kind <= WAS_VALUE && size <= ENS_RECORD_ROOM_ ? record->before.inside : record->before.outside;
 }
 
+HOT_INLINE bool is_edit(const Column *column, const Record *record) {
+    return record->kind == WAS_VALUE && test_bit(column->head.present, record->slot);
+}
+
+/* Whether a record holds a value inside itself, from which its component has only changed since the last cut. */
+HOT_INLINE bool is_first_small_edit(const Column *column, const Record *record) {
+    return column->values.size - 1 < ENS_RECORD_ROOM_ && (record->flags & SETS_TOUCHED) && is_edit(column, record);
+}
+
 void ens_journal_free_outgrown(Store *store);
+bool ens_reserve_records(Store *store, uint32_t count);
 bool ens_add_record(Store *store, Column *column, uint32_t slot, uint8_t kind, const void *before, uint8_t flags);
 bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *value);
 
@@ -109,15 +119,29 @@ static inline ens_status journal_gather(Store *store) { return store->journal.le
 /* As journal_gather, but the pointers that are out stay covered until the next read: their images are kept whole. */
 ens_status ens_journal_gather_whole(Store *store);
 
-/* Both of these cut, and need the journal gathered. The second leaves the net changes since the position `from`, an
- * earlier cut, in store->changes, in no useful order. They are good until it is next called. */
-void ens_journal_cut(Store *store);
+HOT_INLINE void clear_touched(Store *store, const Record *record) {
+    Column *column = &store->columns[record->column];
+    if (LIKELY(record->kind != WAS_ROWS)) {
+        clear_bit(column->head.touched, record->slot);
+        return;
+    }
+    const Patch *patch = record->before.outside;
+    for (uint32_t i = 0; i < patch->shape.words; i++) column->head.touched[record->slot / 64 + i] &= ~patch->mask[i];
+}
+
+/* The journal must be gathered. */
+HOT_INLINE void journal_cut(Store *store) {
+    Journal *journal = &store->journal;
+    const Record *records = journal->records.items;
+    for (uint32_t i = journal->cut, end = journal->records.count; i < end; i++) clear_touched(store, &records[i]);
+    journal->cut = journal->records.count;
+    journal->unmarked = false;
+}
+
+/* Cuts, and leaves the net changes since the position `from`, an earlier cut, in store->changes, in no useful order.
+ * They are good until it is next called. */
 bool ens_journal_read(Store *store, uint32_t from);
 void ens_journal_forget_changes(Store *store);
-
-static inline void journal_cut(Store *store) {
-    if (store->journal.cut != store->journal.records.count) ens_journal_cut(store);
-}
 
 /* Lists a pair for each write since `from` to a column that is read, sorted by write_key: the value is its position.
  */
@@ -164,7 +188,7 @@ static inline size_t journal_bytes(const Store *store) {
 
 /* It grows by what an action takes: its journal, and the texts, lists and large components that it makes. */
 static inline size_t bytes_taken(const Store *store) {
-    return journal_bytes(store) + store->pool.made + store->slabs.boxed;
+    return journal_bytes(store) + store->pool.made + store->large_added;
 }
 
 /* Images and shadows, for the journal's own files. */

@@ -96,10 +96,6 @@ HOT_INLINE bool take_touched(uint64_t *touched, size_t slot) {
     return before != after;
 }
 
-HOT_INLINE bool is_edit(const Column *column, const Record *record) {
-    return record->kind == WAS_VALUE && test_bit(column->head.present, record->slot);
-}
-
 HOT_INLINE Change *read_one(Change *next, Column *column, const Record *record, const char *before, char *after) {
     bool first = take_touched(column->head.touched, record->slot);
     return add_change(next, column, record->slot, before, after, record->kind >= WAS_VALUE, first);
@@ -127,22 +123,10 @@ static NEVER_INLINE const Record *read_alike(Store *store, Column *restrict colu
     return record;
 }
 
-static NEVER_INLINE void read_unusual(Store *store, Column *column, const Record *record) {
+static void read_alone(Store *store, Column *column, const Record *record) {
     Change *change = store->changes.items + store->changes.count;
     const char *before = record_image(record, column->values.size);
     end_group(store, column, change, read_one(change, column, record, before, value_at(column, record->slot)));
-}
-
-HOT_INLINE void read_alone(Store *store, Column *column, const Record *record) {
-    size_t size = column->values.size, slot = record->slot;
-    if (UNLIKELY(size - 1 >= ENS_RECORD_ROOM_ || !is_edit(column, record))) {
-        read_unusual(store, column, record);
-    } else if (take_touched(column->head.touched, slot)) {
-        Change *change = &store->changes.items[store->changes.count++];
-        add_edit(change, column, record->slot, record->before.inside,
-                 column->values.blocks[slot / 64] + slot % 64 * size, true);
-        change->alike = 1;
-    }
 }
 
 /* A large value's records hold only ranges, so its before-image is the value as it is now with those undone. */
@@ -174,7 +158,7 @@ static NEVER_INLINE bool rebuild_large_values(Store *store, uint32_t from) {
 /* Leaves the journal cut, so that the same records can be read again. */
 static COLD bool give_up(Store *store, const Record *unread) {
     store->journal.cut = (uint32_t)(unread - store->journal.records.items);
-    ens_journal_cut(store);
+    journal_cut(store);
     return false;
 }
 

@@ -107,6 +107,7 @@ struct Store {
     const ens_rulebook *book;
     Memory memory;
     size_t allocated;
+    size_t large_added;       /* bytes of large components, ever */
     size_t max_journal_bytes; /* for one action */
     size_t bytes_before;      /* what had been taken when the action began */
     Array(Change) changes;    /* as last read from the journal */
@@ -227,6 +228,11 @@ HOT_INLINE char *value_at(Column *column, uint32_t slot) {
     return column->values.size ? cell_at(&column->values, slot) : (char *)column;
 }
 
+/* For a column that is known to be neither a tag nor large. */
+HOT_INLINE char *small_value_at(const Column *column, size_t slot) {
+    return column->values.blocks[slot / 64] + slot % 64 * column->values.size;
+}
+
 HOT_INLINE Column *column_by_key(const Store *store, uint64_t key) {
     return (Column *)ens_entry_of_(&store->head, key)->column;
 }
@@ -294,8 +300,8 @@ void ens_column_free_box(Column *column, uint32_t slot);
 HOT_INLINE bool outgrows_cache(const Store *store) { return store->spaces[ENTITIES].limit > 4 * PAGE; }
 
 HOT_INLINE void prefetch_value(const Column *column, uint32_t slot) {
-    if (!column || column->values.boxed || !has_cell(&column->values, slot)) return;
-    PREFETCH(cell_at(&column->values, slot));
+    if (!column || slot >= column->head.limit) return;
+    prefetch_cell(&column->values, slot);
     PREFETCH(&column->head.present[slot / 64]);
     PREFETCH(&column->head.touched[slot / 64]);
 }
