@@ -11,9 +11,10 @@ static uint32_t start_timer(ens_world *world, Timer draft, int64_t after) {
     Space *space = &store->spaces[TIMERS];
     uint32_t slot = ens_space_next(store, space);
     Column *column = &store->columns[TIMER_LINKS_COLUMN];
-    RingLinks *links = slot == NOWHERE ? NULL : prepare_value(store, column, slot);
-    if (!links || !write_clock(world) || !ens_space_claim(store, space, slot)) return NOWHERE;
-    *links = (RingLinks){0};
+    if (slot == NOWHERE || !prepare_value(store, column, slot) || !write_clock(world) ||
+        !ens_space_claim(store, space, slot))
+        return NOWHERE;
+    *links_of(store, OWNED_TIMERS, slot) = (RingLinks){0};
     set_present(column, slot);
     draft.due = world->clock->tick + after;
     draft.order = world->clock->timers_ordered++;

@@ -25,9 +25,9 @@ static void append(Planner *planner, RuleList *list, const Rule *rule) {
     list->items[list->count++] = rule;
 }
 
-static void add_role(Planner *planner, Roles *roles, const Rule *rule) {
+static void add_role(Planner *planner, Roles *roles, const Type *type, const Rule *rule) {
     if (rule->role == NOWHERE) return;
-    if (!roles->offsets) roles->offsets = take(planner, rule->type->desc.field_count * sizeof *roles->offsets);
+    if (!roles->offsets) roles->offsets = take(planner, type->desc.field_count * sizeof *roles->offsets);
     if (!roles->offsets) return;
     for (uint32_t i = 0; i < roles->count; i++) {
         if (roles->offsets[i] == rule->role) return;
@@ -44,14 +44,14 @@ static void add_to_stage(Planner *planner, const Type *type, const Rule *rule) {
     plan->is_read = !is_event(type);
     stage->shows_values |= rule->step == ENS_STEP_WATCH && rule->type && type->desc.size;
     stage->trigger = rule->trigger;
-    add_role(planner, &plan->roles, rule);
+    add_role(planner, &plan->roles, type, rule);
     if (!rule->bundle) {
         append(planner, &stage->unattached, rule);
         return;
     }
     stage->has_attached = true;
     if (is_event(type) && rule->role == NOWHERE) append(planner, &stage->bystanders, rule);
-    add_role(planner, &stage->roles, rule);
+    add_role(planner, &stage->roles, type, rule);
 }
 
 static bool repeats_earlier_term(const Aspect *aspect, uint8_t position) {

@@ -278,9 +278,7 @@ HOT_INLINE bool is_reserved(const Column *column, uint32_t slot) {
 }
 
 HOT_INLINE bool reserve_slot(Store *store, Column *column, uint32_t slot) {
-    bool reserved = LIKELY(is_reserved(column, slot)) || ens_column_grow(store, column, slot);
-    ENS_ASSUME_(!reserved || column->head.present);
-    return reserved;
+    return LIKELY(is_reserved(column, slot)) || ens_column_grow(store, column, slot);
 }
 
 HOT_INLINE void set_present(Column *column, uint32_t slot) {
