@@ -59,13 +59,18 @@ bool ens_passes_test(ens_world *world, Frame *frame);
 void ens_call_watchfully(ens_world *world, Frame *frame, ens_rule_fn *callback);
 void ens_call_slowly(ens_world *world, Frame *frame);
 
+/* Call it after each of a rule's many calls. A nested rule leaves its caller's loans alone. */
+HOT_INLINE void rest_loans(ens_world *world) {
+    if (UNLIKELY(world->store.journal.lending) && !world->nesting) ens_rest_loans(&world->store);
+}
+
 HOT_INLINE void call_back(ens_world *world, Frame *frame, ens_rule_fn *callback) {
     if (LIKELY(!world->watchful)) {
         callback(&frame->call);
     } else {
         ens_call_watchfully(world, frame, callback);
     }
-    if (UNLIKELY(world->store.journal.lending) && !world->nesting) ens_rest_loans(&world->store);
+    rest_loans(world);
 }
 
 /* Runs a rule for one entity, if its test passes. */

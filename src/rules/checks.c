@@ -37,7 +37,7 @@ static void vet(Store *store, const Change *change) {
         const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
         size_t size = kind_size(field->kind);
         for (uint32_t at = 0;
-             (at = ens_first_difference(field, value_before(change), change->after, at)) < element_count(field); at++) {
+             (at = ens_first_difference(field, change->before, change->after, at)) < element_count(field); at++) {
             if (ens_vet_elements(&vetter, type, field, change->after + field->offset + at * size, size)) return;
         }
     }

@@ -33,7 +33,7 @@ void ens_describe_notice(ens_world *world, Frame *frame, Notice notice) {
     call->type = type ? type->handle : (ens_type){0};
     call->entity = entity_at(&world->store, notice.change->slot);
     call->notice = notice.kind;
-    call->before_ = type ? value_before(notice.change) : NULL;
+    call->before_ = type ? notice.change->before : NULL;
     call->after_ = type ? notice.change->after : NULL;
     clear_attachment(call);
     if (!notice.attachment) return;
@@ -42,9 +42,8 @@ void ens_describe_notice(ens_world *world, Frame *frame, Notice notice) {
 }
 
 HOT_INLINE bool sets_nothing_off(const Store *store, Column *column, const Record *record) {
-    if (!is_first_small_edit(column, record) || column->type->vetted || !column->stages) return false;
-    const Stage *checks = &column->stages[CHECK_READER], *watchers = &column->stages[WATCH_READER];
-    if (checks->unattached.count | checks->has_attached | watchers->has_attached) return false;
+    const Stage *watchers = column->only_watchers;
+    if (!watchers || !is_first_small_edit(column, record)) return false;
     Change change = {column, record->before.inside, small_value_at(column, record->slot), record->slot, 1, ENS_CHANGED};
     for (uint32_t i = 0; i < watchers->unattached.count; i++) {
         if (concerns(store, watchers->unattached.items[i], &change)) return false;
@@ -225,6 +224,8 @@ static NEVER_INLINE void freeze(Store *store, Stretch some) {
 }
 
 uint32_t ens_end_of_batch(const ens_world *world, uint32_t first, const Rule *rule) {
+    if (!rule->bundle && world->notices.items[world->notices.count - 1].key >> 48 == rule->rank)
+        return world->notices.count;
     uint32_t end = first + 1;
     while (!rule->bundle && end < world->notices.count && world->notices.items[end].key >> 48 == rule->rank) end++;
     return end;

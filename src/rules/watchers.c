@@ -3,6 +3,9 @@
 #include "rules/beats.h"
 #include "rules/notices.h"
 
+/* How many notices ahead a large round fetches entities. */
+enum { LEAD = 24 };
+
 /* Each call of a watcher in a phase is a beat, caused by the beat that last wrote what it saw. Any other watcher's call
  * is part of that beat. */
 static bool enter_beat_of(ens_world *world, Notice notice) {
@@ -49,27 +52,24 @@ static NEVER_INLINE void run_batch(ens_world *world, Frame *frame, uint32_t firs
     world->store.excuses_all = false;
 }
 
-/* Runs a watcher that needs no batch, from its first notice. Returns the position after its last. */
-HOT_INLINE uint32_t run_plainly(ens_world *world, Frame *frame, const Rule *rule, uint32_t first) {
-    const Pair *notice = world->notices.items + first, *end = world->notices.items + world->notices.count;
+/* Runs a watcher that needs no batch. The call already describes the first of its notices. */
+HOT_INLINE void run_plainly(ens_world *world, ens_call *call, const Pair *notice, const Pair *end, bool prefetches) {
+    const Rule *rule = world->rule;
     const Change *changes = world->store.changes.items;
-    uint64_t next_rank = turn_key(rule, 0) + (UINT64_C(1) << 48);
     ens_rule_fn *run = rule->run;
 
     /* A watcher with an aspect is apt to read that aspect's first component. */
-    enum { LEAD = 24 };
-    const Pair *prefetch_end = outgrows_cache(&world->store) && end - notice > LEAD ? end - LEAD : notice;
     const Column *likely = rule->has_aspect ? &world->store.columns[rule->aspect.columns[0]] : NULL;
-    for (ens_call *call = &frame->call;;) {
-        call_back(world, frame, run);
-        if (UNLIKELY(++notice == end || notice->key >= next_rank || failure_of(world))) break;
-        if (notice < prefetch_end) prefetch_entity(&world->store, (uint32_t)notice[LEAD].key, likely);
+    for (bool typed = rule->type != NULL;;) {
+        run(call);
+        rest_loans(world);
+        if (UNLIKELY(++notice == end || failure_of(world))) return;
+        if (prefetches) prefetch_entity(&world->store, (uint32_t)notice[LEAD].key, likely);
         const Change *change = &changes[(uint32_t)notice->value];
-        call->entity.id = (uint64_t)world->store.head.slots[change->slot].generation << 32 | change->slot;
+        call->entity = entity_at(&world->store, change->slot);
         call->notice = (uint8_t)(notice->value >> 32);
-        if (rule->type) call->before_ = value_before(change), call->after_ = change->after;
+        if (typed) call->before_ = change->before, call->after_ = change->after;
     }
-    return (uint32_t)(notice - world->notices.items);
 }
 
 void ens_run_notices(ens_world *world) {
@@ -77,17 +77,20 @@ void ens_run_notices(ens_world *world) {
     Frame frame;
     enter_frame(world, &frame, (ens_type){0});
     store->excused = &frame.call.entity;
-    for (uint32_t at = 0, count = world->notices.count; at < count && !failure_of(world);) {
+    for (uint32_t at = 0, end; at < world->notices.count && !failure_of(world); at = end) {
         Notice notice = notice_at(world, at);
         const Rule *rule = notice.rule;
+        const Pair *notices = world->notices.items;
         ens_describe_notice(world, &frame, notice);
-        if (rule->bundle || world->tracing || rule->desc.pure || rule->desc.begin || rule->desc.end) {
-            uint32_t end = ens_end_of_batch(world, at, rule);
+        end = ens_end_of_batch(world, at, rule);
+        if (rule->bundle || world->tracing || world->watchful || rule->desc.pure || rule->desc.begin ||
+            rule->desc.end) {
             run_batch(world, &frame, at, end);
-            at = end;
-            continue;
+        } else if (outgrows_cache(store) && end - at > 2 * LEAD) {
+            run_plainly(world, &frame.call, notices + at, notices + (end -= LEAD), true);
+        } else {
+            run_plainly(world, &frame.call, notices + at, notices + end, false);
         }
-        at = run_plainly(world, &frame, rule, at);
     }
     store->excused = NULL;
     leave_frame(world, &frame);

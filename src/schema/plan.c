@@ -114,6 +114,12 @@ static void list_turns(Planner *planner, Plan *plan) {
     }
 }
 
+static void find_only_watchers(const Type *type, Plan *plan) {
+    const Stage *checks = &plan->stages[CHECK_READER], *watchers = &plan->stages[WATCH_READER];
+    if (!type->vetted && !checks->unattached.count && !checks->has_attached && !watchers->has_attached)
+        plan->only_watchers = watchers;
+}
+
 static bool rank_rules(ens_rulebook *book, Pairs *ranked) {
     for (uint32_t i = 0; i < book->rules.count; i++) {
         const Rule *rule = book->rules.items[i];
@@ -153,7 +159,12 @@ bool ens_plan_rules(ens_rulebook *book) {
     }
     for (uint32_t i = 0; !planner.failed && i < book->types.count; i++) {
         book->types.items[i]->plan = &planner.plans[i];
-        if (is_event(book->types.items[i]) && planner.plans[i].stages) list_turns(&planner, &planner.plans[i]);
+        if (!planner.plans[i].stages) continue;
+        if (is_event(book->types.items[i])) {
+            list_turns(&planner, &planner.plans[i]);
+        } else {
+            find_only_watchers(book->types.items[i], &planner.plans[i]);
+        }
     }
     array_free(&book->memory, &ranked);
     return !planner.failed;

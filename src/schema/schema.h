@@ -109,7 +109,8 @@ typedef struct Plan {
     uint32_t writing_turn, turn_count;
     Roles roles;   /* an event's, of all its rules */
     Stage *stages; /* an event's by step, from ENS_STEP_GUARD; a component's by reader. NULL if no rule concerns it. */
-    bool is_read;  /* the rules need the component's net changes */
+    const Stage *only_watchers; /* a component's with no phase, if none is attached, and nothing checks or vets it */
+    bool is_read;               /* the rules need the component's net changes */
 } Plan;
 
 struct ens_rulebook {

@@ -40,7 +40,7 @@ HOT_INLINE Change *add_change(Change *restrict next, Column *column, size_t slot
                               bool had, bool first) {
     uint64_t present = column->head.present[slot / 64] >> slot % 64 & 1, flipped = first & (had ^ present);
     uint8_t notice = (uint8_t)((ENS_ADDED << had) >> 2 * (had & present));
-    *next = (Change){column, before, after, (uint32_t)slot, 0, notice};
+    *next = (Change){column, had ? before : column->type->defaults, after, (uint32_t)slot, 0, notice};
     column->flipped[slot / 64] |= flipped << slot % 64;
     column->flips += flipped;
     return next + (first & (had | present));

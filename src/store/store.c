@@ -22,6 +22,11 @@ static bool init_column(Store *store, Column *column, const Type *type) {
     column->values.single = is_singleton(type);
     column->unusual = column->values.boxed;
     column->stages = type->plan->stages;
+    for (uint8_t kind = WAS_ABSENT; kind <= WAS_VALUE; kind++) {
+        Record first = {.column = type->number, .kind = kind, .flags = SETS_TOUCHED};
+        memcpy(&column->head.headings[kind - WAS_ABSENT], (char *)&first + offsetof(Record, column), sizeof(uint32_t));
+    }
+    column->only_watchers = type->plan->only_watchers;
     column->sealed = type->sealed;
     column->head.writes = type->plan->is_read || (is_users && type->vetted) ? WRITTEN | WANTED : WRITTEN;
     column->head.tracked = type->plan->is_read || (is_users && (type->values || type->scanned));
@@ -40,20 +45,17 @@ static bool init_column(Store *store, Column *column, const Type *type) {
     return true;
 }
 
-/* It is at most a quarter full, so that most reads find their column at the first probe. */
-static bool init_column_table(Store *store) {
-    const ens_rulebook *book = store->book;
-    uint32_t size = book->types_by_key.count;
-    store->head.columns = ens_allocate(&store->memory, size * sizeof(ens_column_entry_));
-    if (!store->head.columns) return false;
-    store->head.mask = (size - 1) * sizeof(ens_column_entry_);
-    for (uint32_t i = 0; i < book->types.count; i++) {
-        const Type *type = book->types.items[i];
-        if (!type->handle.key || is_event(type)) continue;
-        *(ens_column_entry_ *)ens_entry_of_(&store->head, type->handle.key) =
-            (ens_column_entry_){type->handle.key, &store->columns[i].head};
+/* Columns that callers cannot name have key 0, so the first of them serves to end every chain. */
+static void init_buckets(Store *store) {
+    for (size_t i = 0; i < ENS_BUCKETS_; i++) store->head.buckets[i] = &store->columns[ENTITY_COLUMN].head;
+    for (uint32_t i = store->book->types.count; i-- > 0;) {
+        Column *column = &store->columns[i];
+        if (!column->type->handle.key || is_event(column->type)) continue;
+        ens_column_ **bucket = &store->head.buckets[(column->type->handle.key >> 32) % ENS_BUCKETS_];
+        column->head.key = column->type->handle.key;
+        column->head.next = *bucket;
+        *bucket = &column->head;
     }
-    return true;
 }
 
 static bool init_world_entity(Store *store) {
@@ -81,8 +83,8 @@ bool ens_store_init(Store *store) {
     for (uint32_t i = 0; i < book->types.count; i++) {
         if (!init_column(store, &store->columns[i], book->types.items[i])) return false;
     }
-    return ens_reserve_scratch(store, ENS_LARGE_SIZE) && init_column_table(store) && ens_derive_all(store) &&
-           init_world_entity(store);
+    init_buckets(store);
+    return ens_reserve_scratch(store, ENS_LARGE_SIZE) && ens_derive_all(store) && init_world_entity(store);
 }
 
 /* Earlier scratch stays allocated, since a caller may still have it. */
@@ -135,6 +137,5 @@ void ens_store_free(Store *store) {
     ens_pool_free(&store->pool);
     array_free(memory, &store->shadowed);
     ens_arena_free(memory, &store->scratch_memory);
-    ens_release(memory, store->head.columns, store->head.mask + sizeof(ens_column_entry_));
     ens_release(memory, store->columns, store->book->types.count * sizeof(Column));
 }

@@ -28,7 +28,7 @@ typedef struct Column {
     Cells *shadow; /* each value as of the last cut, if the type is scanned or the world audited */
     Derived *derived;
     const Type *type;
-    const Stage *stages; /* its type's, one load nearer */
+    const Stage *stages, *only_watchers; /* its plan's, two loads nearer */
     Space *space;
 
     /* For the head of a ring: ends its members, before their owner is destroyed. */
@@ -67,7 +67,7 @@ typedef struct Image {
 /* The net change of one component over some records. */
 typedef struct Change {
     Column *column;
-    const char *before; /* meaningless if it was added */
+    const char *before; /* the defaults if it was added */
     char *after;        /* the column's own; the last value if it was removed */
     uint32_t slot;
     uint16_t alike; /* in the first of some changes to one column: how many they are */
@@ -184,7 +184,7 @@ static inline uint64_t id_at(const Space *space, uint32_t slot) {
     return (uint64_t)space->slots[slot].generation << 32 | slot;
 }
 static inline ens_entity entity_at(const Store *store, uint32_t slot) {
-    return (ens_entity){id_at(&store->spaces[ENTITIES], slot)};
+    return (ens_entity){(uint64_t)store->head.slots[slot].generation << 32 | slot};
 }
 
 HOT_INLINE bool is_present(const Column *column, uint32_t slot) {
@@ -200,7 +200,7 @@ HOT_INLINE bool is_in_use(const Space *space, uint64_t id) {
 }
 
 HOT_INLINE bool is_alive(const Store *store, ens_entity entity) {
-    return is_in_use(&store->spaces[ENTITIES], entity.id);
+    return ens_holds_(&store->head, store->head.alive, store->head.alive->limit, entity);
 }
 
 /* The lowest free slot, with room made for it, or NOWHERE on failure. It stays free until it is claimed. */
@@ -217,10 +217,6 @@ void ens_space_free(Store *store, Space *space);
 
 /* Columns. */
 
-static inline const char *value_before(const Change *change) {
-    return change->notice == ENS_ADDED ? change->column->type->defaults : change->before;
-}
-
 static inline bool is_read(const Column *column) { return column->head.writes & WANTED; }
 
 /* A tag's value is an address that must not be followed. */
@@ -233,8 +229,10 @@ HOT_INLINE char *small_value_at(const Column *column, size_t slot) {
     return column->values.blocks[slot / 64] + slot % 64 * column->values.size;
 }
 
+/* A component's or singleton's column, or NULL. */
 HOT_INLINE Column *column_by_key(const Store *store, uint64_t key) {
-    return (Column *)ens_entry_of_(&store->head, key)->column;
+    ens_column_ *column = ens_column_of_(&store->head, key);
+    return column->key ? (Column *)column : NULL;
 }
 
 HOT_INLINE bool holds(const Store *store, const Column *column, ens_entity entity) {

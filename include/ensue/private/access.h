@@ -12,24 +12,22 @@ typedef struct ens_slot_ {
 } ens_slot_;
 
 typedef struct ens_column_ {
-    uint64_t *present;     /* a bit for each slot below `limit` */
-    uint64_t *touched;     /* likewise: the journal has its before-image since the last cut */
-    char *const *blocks;   /* the values of each 64 slots */
-    uint16_t *page_counts; /* how many are present in each 1024 slots */
+    uint64_t key;
+    struct ens_column_ *next; /* in its bucket */
+    uint64_t *present;        /* a bit for each slot below `limit` */
+    uint64_t *touched;        /* likewise: the journal has its before-image since the last cut */
+    char *const *blocks;      /* the values of each 64 slots */
+    uint16_t *page_counts;    /* how many are present in each 1024 slots */
     uint32_t limit;
     uint32_t edit_limit; /* below this slot, a record is all that an edit needs */
     uint32_t add_limit;  /* likewise to add or remove it, counted from slot 1 */
     uint32_t count;
-    uint32_t slot_bit; /* its bit in ens_slot_.columns */
-    uint32_t tracked;  /* 1 if its writes are journaled even outside an action */
+    uint32_t slot_bit;    /* its bit in ens_slot_.columns */
+    uint32_t tracked;     /* 1 if its writes are journaled even outside an action */
+    uint32_t headings[2]; /* the column, kind and flags of a first record: of its absence, and of its value */
     uint16_t number;
     uint8_t writes; /* what a write to it adds to the journal's `written` */
 } ens_column_;
-
-typedef struct ens_column_entry_ {
-    uint64_t key;
-    ens_column_ *column;
-} ens_column_entry_;
 
 enum { ENS_WAS_ABSENT_ = 1, ENS_WAS_VALUE_ = 2, ENS_SETS_TOUCHED_ = 1, ENS_RECORD_ROOM_ = 24 };
 
@@ -64,12 +62,14 @@ typedef struct ens_journal_ {
     bool has_boxes; /* some record is of a large component */
 } ens_journal_;
 
-/* Every world starts with this, and then its journal. */
+enum { ENS_BUCKETS_ = 256 };
+
+/* Every world starts with this, and then its journal. A type's bucket is at a constant offset, so finding its column is
+ * a load and a compare. Each chain ends in a column whose key is 0. */
 typedef struct ens_world_ {
-    ens_column_entry_ *columns; /* open-addressed by key, and never full */
     ens_slot_ *slots;
     const ens_column_ *alive;
-    size_t mask; /* of an entry's offset in bytes */
+    ens_column_ *buckets[ENS_BUCKETS_];
 } ens_world_;
 
 ENS_API const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type type);
@@ -100,13 +100,11 @@ ENS_INLINE_ void ens_copy_(void *to, const void *from, size_t size) {
     }
 }
 
-/* The key's entry, or an empty one. */
-ENS_INLINE_ const ens_column_entry_ *ens_entry_of_(const ens_world_ *world, uint64_t key) {
-    for (size_t at = (size_t)(key >> 32 & INT32_MAX);; at += sizeof(ens_column_entry_)) {
-        const ens_column_entry_ *entry =
-            (const ens_column_entry_ *)(const void *)((const char *)world->columns + (at & world->mask));
-        if (ENS_LIKELY_(entry->key == key) || !entry->key) return entry;
-    }
+/* The key's column, or the one that ends its chain. */
+ENS_INLINE_ ens_column_ *ens_column_of_(const ens_world_ *world, uint64_t key) {
+    ens_column_ *column = world->buckets[(key >> 32) % ENS_BUCKETS_];
+    while (!ENS_LIKELY_(column->key == key) && column->key) column = column->next;
+    return column;
 }
 
 ENS_INLINE_ bool ens_holds_(const ens_world_ *world, const ens_column_ *column, uint32_t limit, ens_entity entity) {
@@ -117,10 +115,9 @@ ENS_INLINE_ bool ens_holds_(const ens_world_ *world, const ens_column_ *column, 
 
 ENS_INLINE_ const void *ens_find_(const ens_world *world, ens_entity entity, ens_type type) {
     const ens_world_ *head = (const ens_world_ *)(const void *)world;
-    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
+    ens_column_ *column = ens_column_of_(head, type.key);
     size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
-    if (size > ENS_LARGE_SIZE || !ENS_LIKELY_(entry->key == type.key)) return ens_find_raw(world, entity, type);
-    const ens_column_ *column = entry->column;
+    if (size > ENS_LARGE_SIZE || !ENS_LIKELY_(column->key == type.key)) return ens_find_raw(world, entity, type);
     if (!ENS_LIKELY_(ens_holds_(head, column, column->limit, entity))) return NULL;
     const void *value = size ? (const void *)(column->blocks[slot / 64] + slot % 64 * size) : (const void *)column;
     ENS_ASSUME_(value != NULL);
@@ -153,26 +150,24 @@ ENS_INLINE_ bool ens_touch_(ens_world_ *head, ens_column_ *column, size_t slot, 
     *touched = after;
     journal->records.count = count + (before != after);
     record->slot = (uint32_t)slot;
-    record->column = column->number;
-    record->kind = kind;
-    record->flags = ENS_SETS_TOUCHED_;
+    memcpy((char *)record + offsetof(ens_record_, column), &column->headings[kind - ENS_WAS_ABSENT_],
+           sizeof *column->headings);
     if (size <= ENS_RECORD_ROOM_) ens_copy_(record->before.inside, value, size);
     return true;
 }
 
-ENS_INLINE_ bool ens_writes_plainly_(const ens_world_ *head, const ens_column_entry_ *entry, ens_type type) {
+ENS_INLINE_ bool ens_writes_plainly_(const ens_world_ *head, const ens_column_ *column, ens_type type) {
     const ens_journal_ *journal = (const ens_journal_ *)(const void *)(head + 1);
-    return ENS_SIZE_OF_(type) <= ENS_LARGE_SIZE && entry->key == type.key &&
+    return ENS_SIZE_OF_(type) <= ENS_LARGE_SIZE && column->key == type.key &&
            !((uintptr_t)journal->lock | journal->forced);
 }
 
 ENS_INLINE_ void *ens_edit_(ens_world *world, ens_entity entity, ens_type type) {
     ens_world_ *head = (ens_world_ *)(void *)world;
-    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
-    ens_column_ *column = entry->column;
+    ens_column_ *column = ens_column_of_(head, type.key);
     size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
     if (size &&
-        ENS_LIKELY_(ens_writes_plainly_(head, entry, type) && ens_holds_(head, column, column->edit_limit, entity))) {
+        ENS_LIKELY_(ens_writes_plainly_(head, column, type) && ens_holds_(head, column, column->edit_limit, entity))) {
         char *value = column->blocks[slot / 64] + slot % 64 * size;
         if (ENS_LIKELY_(ens_touch_(head, column, slot, ENS_WAS_VALUE_, value, size))) return value;
     }
@@ -196,11 +191,10 @@ ENS_INLINE_ void ens_set_absent_(ens_column_ *column, size_t slot) {
 ENS_INLINE_ ens_status ens_add_(ens_world *world, ens_entity entity, const ens_value *value) {
     ens_world_ *head = (ens_world_ *)(void *)world;
     ens_value given = *value;
-    const ens_column_entry_ *entry = ens_entry_of_(head, given.type.key);
-    ens_column_ *column = entry->column;
+    ens_column_ *column = ens_column_of_(head, given.type.key);
     size_t size = ENS_SIZE_OF_(given.type), slot = (uint32_t)entity.id;
     if (!given.fields && (given.data || !size) &&
-        ENS_LIKELY_(ens_writes_plainly_(head, entry, given.type) && slot - 1 < column->add_limit &&
+        ENS_LIKELY_(ens_writes_plainly_(head, column, given.type) && slot - 1 < column->add_limit &&
                     ens_holds_(head, head->alive, column->limit, entity) &&
                     !(column->present[slot / 64] >> slot % 64 & 1))) {
         char *block = size ? column->blocks[slot / 64] : (char *)column;
@@ -215,10 +209,9 @@ ENS_INLINE_ ens_status ens_add_(ens_world *world, ens_entity entity, const ens_v
 
 ENS_INLINE_ ens_status ens_remove_(ens_world *world, ens_entity entity, ens_type type) {
     ens_world_ *head = (ens_world_ *)(void *)world;
-    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
-    ens_column_ *column = entry->column;
+    ens_column_ *column = ens_column_of_(head, type.key);
     size_t size = ENS_SIZE_OF_(type), slot = (uint32_t)entity.id;
-    if (ENS_LIKELY_(ens_writes_plainly_(head, entry, type) && slot - 1 < column->add_limit &&
+    if (ENS_LIKELY_(ens_writes_plainly_(head, column, type) && slot - 1 < column->add_limit &&
                     ens_holds_(head, column, column->limit, entity))) {
         const char *value = size ? column->blocks[slot / 64] + slot % 64 * size : NULL;
         if (ENS_LIKELY_(ens_touch_(head, column, slot, ENS_WAS_VALUE_, value, size))) {

@@ -19,10 +19,10 @@ ENS_INLINE_ char *ens_run_array_(const ens_query_state_ *state, const ens_column
 
 ENS_INLINE_ const void *ens_run_get_(ens_query *query, ens_type type) {
     const ens_query_state_ *state = &query->state_;
-    const ens_column_entry_ *entry = ens_entry_of_((const ens_world_ *)(const void *)state->world, type.key);
+    ens_column_ *column = ens_column_of_((const ens_world_ *)(const void *)state->world, type.key);
     size_t size = ENS_SIZE_OF_(type);
-    bool found = size && size <= ENS_LARGE_SIZE && entry->key == type.key && ens_run_has_(state, entry->column);
-    return ENS_LIKELY_(found) ? ens_run_array_(state, entry->column, size) : ens_run_get_raw(query, type);
+    bool found = size && size <= ENS_LARGE_SIZE && column->key == type.key && ens_run_has_(state, column);
+    return ENS_LIKELY_(found) ? ens_run_array_(state, column, size) : ens_run_get_raw(query, type);
 }
 
 /* The inlined case is the one that the journal need not see. */
@@ -30,10 +30,9 @@ ENS_INLINE_ void *ens_run_edit_(ens_query *query, ens_type type) {
     const ens_query_state_ *state = &query->state_;
     ens_world_ *head = (ens_world_ *)(void *)state->world;
     ens_journal_ *journal = (ens_journal_ *)(void *)(head + 1);
-    const ens_column_entry_ *entry = ens_entry_of_(head, type.key);
-    const ens_column_ *column = entry->column;
+    ens_column_ *column = ens_column_of_(head, type.key);
     size_t size = ENS_SIZE_OF_(type);
-    if (!size || !ens_writes_plainly_(head, entry, type) || journal->open | column->tracked || !column->edit_limit ||
+    if (!size || !ens_writes_plainly_(head, column, type) || journal->open | column->tracked || !column->edit_limit ||
         !ens_run_has_(state, column)) {
         return ens_run_edit_raw(query, type);
     }
