@@ -27,7 +27,7 @@ static inline uint32_t take_bit(uint64_t *word) {
 }
 
 static inline uint64_t bit_of(uint32_t position) { return UINT64_C(1) << position % 64; }
-static inline bool test_bit(const uint64_t *words, uint32_t position) {
+static inline bool test_bit(const uint64_t *words, size_t position) {
     return words[position / 64] >> position % 64 & 1;
 }
 static inline void set_bit(uint64_t *words, uint32_t position) { words[position / 64] |= bit_of(position); }

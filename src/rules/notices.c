@@ -123,11 +123,16 @@ HOT_INLINE uint32_t read_terms(const Term *term, const Term *end, size_t slot) {
     return bits;
 }
 
+/* An aspect of few terms has its answers in one word. */
+HOT_INLINE unsigned rule_matches(const Rule *rule, uint64_t truth, uint32_t terms) {
+    return LIKELY(truth) ? truth >> terms & 1 : terms_match(&rule->aspect, terms);
+}
+
 /* Several of an entity's terms may have flipped at once: only the change of the first gives the notice. */
 static NEVER_INLINE Pair *choose_by_aspect(const Store *store, const Rule *rule, Stretch some, Pair *restrict next) {
     const Aspect aspect = rule->aspect;
     const Column *own = store->changes.items[some.first].column;
-    if (!own->flips) return next;
+    if (!own->has_flips) return next;
     Term present[COUNT_OF(aspect.columns)], *present_end = present;
     Term flipped[COUNT_OF(aspect.columns)], *flipped_end = flipped;
     uint32_t own_terms = 0;
@@ -135,16 +140,17 @@ static NEVER_INLINE Pair *choose_by_aspect(const Store *store, const Rule *rule,
         const Column *column = &store->columns[aspect.columns[i]];
         if (column == own) own_terms |= 1U << i;
         if (column != own) *present_end++ = (Term){column->head.present, column->head.limit, 1U << i};
-        if (column != own && column->flips) *flipped_end++ = (Term){column->flipped, column->head.limit, 1U << i};
+        if (column != own && column->has_flips) *flipped_end++ = (Term){column->flipped, column->head.limit, 1U << i};
     }
     uint32_t earlier_terms = (own_terms & (0 - own_terms)) - 1, on = own_terms ? rule->on : 0;
+    uint64_t truth = rule->truth;
     Pair base = notice_base(rule);
     const Change *change = store->changes.items + some.first;
     for (uint32_t at = some.first; at < some.end; at++, change++) {
         uint32_t flips = read_terms(flipped, flipped_end, change->slot);
         if (change->notice == ENS_CHANGED || (flips & earlier_terms)) continue;
         uint32_t now = read_terms(present, present_end, change->slot) + (change->notice == ENS_ADDED) * own_terms;
-        unsigned match = terms_match(&aspect, now), matched = terms_match(&aspect, now ^ flips ^ own_terms);
+        unsigned match = rule_matches(rule, truth, now), matched = rule_matches(rule, truth, now ^ flips ^ own_terms);
         next = add_notice(next, base, change->slot, at, (match ^ matched) * (ENS_LEFT >> match) & on);
     }
     return next;

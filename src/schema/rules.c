@@ -142,6 +142,8 @@ static ens_status resolve(ens_rulebook *book, Rule *rule) {
     if (status) return status;
     rule->has_aspect = rule->aspect.end || desc->aspect;
     ens_make_aspect_usable(&rule->aspect);
+    for (uint32_t has = 0; rule->aspect.end <= 6 && has < 1U << rule->aspect.end; has++)
+        rule->truth |= (uint64_t)terms_match(&rule->aspect, has) << has;
     if (desc->order_by && !rule->has_aspect && !is_among(rule, CHANGE_STEPS))
         return refuse(book, "`order_by` needs an aspect");
 

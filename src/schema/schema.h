@@ -14,6 +14,12 @@
 typedef ens_aspect_ Aspect;
 typedef ens_order_ Order;
 
+/* Bit i of `has` says whether an entity has the aspect's i-th column. */
+HOT_INLINE bool terms_match(const Aspect *aspect, uint32_t has) {
+    uint32_t with = (1U << aspect->with_end) - 1, up_to_any = (1U << aspect->any_end) - 1;
+    return ((has & (with | ~up_to_any)) == with) & ((has & (up_to_any ^ with)) != 0 || with == up_to_any);
+}
+
 typedef struct Part {
     const Type *type;
     const char *value;
@@ -75,7 +81,8 @@ struct Rule {
     uint8_t place; /* in its bundle */
     uint8_t words; /* not 0 if a watcher needs only its type's words compared under `fields` */
     bool has_aspect;
-    bool plain; /* it has no test and is not pure, so running it is one call */
+    bool plain;     /* it has no test and is not pure, so running it is one call */
+    uint64_t truth; /* terms_match for every set of terms, or 0 if they are too many */
     Aspect aspect;
     Order order;
     ens_rule_desc desc;

@@ -51,6 +51,13 @@ HOT_INLINE const void *record_image(const Record *record, size_t size) {
     return record->kind <= WAS_VALUE && size <= ENS_RECORD_ROOM_ ? record->before.inside : record->before.outside;
 }
 
+/* A record's column, kind and flags, as one number. */
+HOT_INLINE uint32_t heading_of(const Record *record) {
+    uint32_t heading;
+    memcpy(&heading, (const char *)record + offsetof(Record, column), sizeof heading);
+    return heading;
+}
+
 HOT_INLINE bool is_edit(const Column *column, const Record *record) {
     return record->kind == WAS_VALUE && test_bit(column->head.present, record->slot);
 }

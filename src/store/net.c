@@ -21,7 +21,7 @@ static NEVER_INLINE void forget_flips(Store *store) {
         Column *column = change->column;
         const Change *next = change + change->alike;
         for (uint64_t *flipped = column->flipped; change < next; change++) flipped[change->slot / 64] = 0;
-        column->flips = 0;
+        column->has_flips = false;
     }
     store->has_flips = false;
 }
@@ -34,58 +34,69 @@ HOT_INLINE void forget_changes(Store *store) {
 
 void ens_journal_forget_changes(Store *store) { forget_changes(store); }
 
-/* Appends the component's change if it has one, with no branch, since arrivals and removals come in any order. The
- * caller has made room. */
-HOT_INLINE Change *add_change(Change *restrict next, Column *column, size_t slot, const char *before, char *after,
-                              bool had, bool first) {
-    uint64_t present = column->head.present[slot / 64] >> slot % 64 & 1, flipped = first & (had ^ present);
-    uint8_t notice = (uint8_t)((ENS_ADDED << had) >> 2 * (had & present));
-    *next = (Change){column, had ? before : column->type->defaults, after, (uint32_t)slot, 0, notice};
-    column->flipped[slot / 64] |= flipped << slot % 64;
-    column->flips += flipped;
-    return next + (first & (had | present));
+/* Some changes to one column, while they are read. It copies what the loops need, since for all that a compiler knows
+ * their stores could change the column. */
+typedef struct Group {
+    Column *column;
+    const uint64_t *present;
+    uint64_t *touched, *flipped;
+    const char *defaults;
+    uint64_t flips;
+    Change *next;
+} Group;
+
+/* The caller has made room for the changes. */
+HOT_INLINE Group begin_group(const Store *store, Column *column) {
+    Change *first = store->changes.items + store->changes.count;
+    return (Group){column, column->head.present, column->head.touched, column->flipped, column->type->defaults, 0,
+                   first};
 }
 
-/* The commonest change by far: the component was there, and is. */
-HOT_INLINE Change *add_edit(Change *restrict next, Column *column, uint32_t slot, const char *before, char *after,
-                            bool first) {
-    *next = (Change){column, before, after, slot, 0, ENS_CHANGED};
-    return next + first;
-}
-
-/* Closes a group of changes to one column. */
-HOT_INLINE void end_group(Store *store, const Column *column, Change *first, const Change *end) {
-    if (end == first) return;
-    first->alike = (uint16_t)(end - first);
+HOT_INLINE void end_group(Store *store, const Group *group) {
+    Change *first = store->changes.items + store->changes.count;
+    if (group->next == first) return;
+    first->alike = (uint16_t)(group->next - first);
     store->changes.count += first->alike;
-    store->has_flips |= column->flips != 0;
+    group->column->has_flips |= group->flips != 0;
+    store->has_flips |= group->flips != 0;
+}
+
+/* The commonest change by far: the component was there, and is. Only its first record counts. */
+HOT_INLINE void add_edit(Group *group, size_t slot, const char *before, char *after, bool first) {
+    *group->next = (Change){group->column, before, after, (uint32_t)slot, 0, ENS_CHANGED};
+    group->next += first;
+}
+
+/* Any change, with no branch, since arrivals and removals come in any order. */
+HOT_INLINE void add_change(Group *group, size_t slot, const char *before, char *after, uint64_t had, uint64_t first) {
+    static const uint8_t notices[2][2] = {{0, ENS_ADDED}, {ENS_REMOVED, ENS_CHANGED}};
+    uint64_t present = test_bit(group->present, slot), flipped = (first & (had ^ present)) << slot % 64;
+    *group->next =
+        (Change){group->column, had ? before : group->defaults, after, (uint32_t)slot, 0, notices[had][present]};
+    group->flipped[slot / 64] |= flipped;
+    group->flips |= flipped;
+    group->next += first & (had | present);
 }
 
 static NEVER_INLINE bool read_rows(Store *store, const Record *record, uint32_t records_left) {
     Column *column = &store->columns[record->column];
     const Patch *patch = record->before.outside;
     Shape shape = patch->shape;
-    uint64_t *touched = column->head.touched + record->slot / 64;
     if (is_read(column) && shape.words) {
         if (!array_reserve(&store->memory, &store->changes, shape.words * 64 + records_left)) return false;
-        Change *first = store->changes.items + store->changes.count, *next = first;
+        Group group = begin_group(store, column);
         const char *before = patch_bytes(patch);
-        const uint64_t *present = column->head.present + record->slot / 64;
         char *values = value_at(column, record->slot);
         for (uint64_t words = words_in_use(patch->mask, shape.words); words;) {
             uint32_t i = take_bit(&words);
-            uint64_t rows = patch->mask[i];
-            do {
-                uint32_t bit = take_bit(&rows), row = i * 64 + bit, slot = record->slot + row;
-                char *after = values + (size_t)row * shape.unit;
-                bool is_first = touched[i] >> bit & 1;
-                next = LIKELY(present[i] >> bit & 1) ? add_edit(next, column, slot, before, after, is_first)
-                                                     : add_change(next, column, slot, before, after, true, is_first);
-                before += shape.unit;
-            } while (rows);
+            for (uint64_t rows = patch->mask[i]; rows; before += shape.unit) {
+                size_t row = i * 64 + take_bit(&rows), slot = record->slot + row;
+                add_change(&group, slot, before, values + row * shape.unit, true, test_bit(group.touched, slot));
+            }
         }
-        end_group(store, column, first, next);
+        end_group(store, &group);
     }
+    uint64_t *touched = column->head.touched + record->slot / 64;
     for (uint32_t i = 0; i < shape.words; i++) touched[i] &= ~patch->mask[i];
     return true;
 }
@@ -96,37 +107,47 @@ HOT_INLINE bool take_touched(uint64_t *touched, size_t slot) {
     return before != after;
 }
 
-HOT_INLINE Change *read_one(Change *next, Column *column, const Record *record, const char *before, char *after) {
-    bool first = take_touched(column->head.touched, record->slot);
-    return add_change(next, column, record->slot, before, after, record->kind >= WAS_VALUE, first);
-}
+/* These two read on while the records are of one small component, and return where they stopped. */
 
-/* Reads on while the records are of one small component: first its edits, then whatever follows. Returns where it
- * stopped. */
-static NEVER_INLINE const Record *read_alike(Store *store, Column *restrict column, const Record *record,
-                                             const Record *end) {
-    Change *first = store->changes.items + store->changes.count, *next = first;
-    size_t size = column->values.size;
+static NEVER_INLINE const Record *read_edits(Store *store, Column *column, const Record *record, const Record *end) {
+    Group group = begin_group(store, column);
     char *const *blocks = column->values.blocks;
-    uint16_t number = record->column;
-    end = record + MIN(end - record, PAGE);
-    for (; record < end && record->column == number && is_edit(column, record); record++) {
+    size_t size = column->values.size;
+    for (uint32_t heading = heading_of(record); record < end && heading_of(record) == heading; record++) {
         size_t slot = record->slot;
-        next = add_edit(next, column, record->slot, record->before.inside, blocks[slot / 64] + slot % 64 * size,
-                        take_touched(column->head.touched, slot));
+        if (UNLIKELY(!test_bit(group.present, slot))) break;
+        add_edit(&group, slot, record->before.inside, blocks[slot / 64] + slot % 64 * size,
+                 take_touched(group.touched, slot));
     }
-    for (; record < end && record->column == number && record->kind != WAS_ROWS; record++) {
-        size_t slot = record->slot;
-        next = read_one(next, column, record, record->before.inside, blocks[slot / 64] + slot % 64 * size);
-    }
-    end_group(store, column, first, next);
+    end_group(store, &group);
     return record;
 }
 
-static void read_alone(Store *store, Column *column, const Record *record) {
-    Change *change = store->changes.items + store->changes.count;
-    const char *before = record_image(record, column->values.size);
-    end_group(store, column, change, read_one(change, column, record, before, value_at(column, record->slot)));
+static NEVER_INLINE const Record *read_mixed(Store *store, Column *column, const Record *record, const Record *end) {
+    Group group = begin_group(store, column);
+    char *const *blocks = column->values.blocks;
+    size_t size = column->values.size;
+    for (uint16_t number = record->column; record < end && record->column == number && record->kind != WAS_ROWS;
+         record++) {
+        size_t slot = record->slot;
+        add_change(&group, slot, record->before.inside, blocks[slot / 64] + slot % 64 * size, record->kind == WAS_VALUE,
+                   take_touched(group.touched, slot));
+    }
+    end_group(store, &group);
+    return record;
+}
+
+static const Record *read_some(Store *store, Column *column, const Record *record, const Record *end) {
+    if (column->values.size - 1 < ENS_RECORD_ROOM_) {
+        end = record + MIN(end - record, PAGE);
+        return is_edit(column, record) ? read_edits(store, column, record, end)
+                                       : read_mixed(store, column, record, end);
+    }
+    Group group = begin_group(store, column);
+    add_change(&group, record->slot, record_image(record, column->values.size), value_at(column, record->slot),
+               record->kind >= WAS_VALUE, take_touched(group.touched, record->slot));
+    end_group(store, &group);
+    return record + 1;
 }
 
 /* A large value's records hold only ranges, so its before-image is the value as it is now with those undone. */
@@ -176,12 +197,9 @@ bool ens_journal_read(Store *store, uint32_t from) {
             if (!read_rows(store, record, (uint32_t)(end - record))) return give_up(store, record);
         } else if (!is_read(column)) {
             take_touched(column->head.touched, record->slot);
-        } else if (record + 1 < end && record[1].column == record->column &&
-                   column->values.size - 1 < ENS_RECORD_ROOM_) {
-            record = read_alike(store, column, record, end);
-            continue;
         } else {
-            read_alone(store, column, record);
+            record = read_some(store, column, record, end);
+            continue;
         }
         record++;
     }

@@ -22,9 +22,9 @@ static bool init_column(Store *store, Column *column, const Type *type) {
     column->values.single = is_singleton(type);
     column->unusual = column->values.boxed;
     column->stages = type->plan->stages;
-    for (uint8_t kind = WAS_ABSENT; kind <= WAS_VALUE; kind++) {
-        Record first = {.column = type->number, .kind = kind, .flags = SETS_TOUCHED};
-        memcpy(&column->head.headings[kind - WAS_ABSENT], (char *)&first + offsetof(Record, column), sizeof(uint32_t));
+    for (int kind = WAS_ABSENT; kind <= WAS_VALUE; kind++) {
+        Record first = {.column = type->number, .kind = (uint8_t)kind, .flags = SETS_TOUCHED};
+        column->head.headings[kind - WAS_ABSENT] = heading_of(&first);
     }
     column->only_watchers = type->plan->only_watchers;
     column->sealed = type->sealed;

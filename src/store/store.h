@@ -21,8 +21,8 @@ typedef struct Column {
     uint64_t *flipped; /* it arrived or left in the changes last read */
     uint64_t *ghosts;  /* its entity was destroyed with it, and the slot is still held */
 
-    uint64_t flips; /* bits set in `flipped` */
-    bool unusual;   /* large or shadowed */
+    bool has_flips;
+    bool unusual; /* large or shadowed */
     bool sealed;
     Cells values;
     Cells *shadow; /* each value as of the last cut, if the type is scanned or the world audited */
@@ -308,12 +308,6 @@ HOT_INLINE void prefetch_entity(const Store *store, uint32_t slot, const Column 
 }
 
 /* Aspects. */
-
-/* Bit i of `has` says whether an entity has the aspect's i-th column. */
-HOT_INLINE bool terms_match(const Aspect *aspect, uint32_t has) {
-    uint32_t with = (1U << aspect->with_end) - 1, up_to_any = (1U << aspect->any_end) - 1;
-    return ((has & (with | ~up_to_any)) == with) & ((has & (up_to_any ^ with)) != 0 || with == up_to_any);
-}
 
 /* With `before`, it tests the entity as it was before the changes last read. */
 HOT_INLINE bool matches_when(const Store *store, const Aspect *aspect, uint32_t slot, bool before) {
