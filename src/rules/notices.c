@@ -125,7 +125,7 @@ HOT_INLINE uint32_t read_terms(const Term *term, const Term *end, size_t slot) {
 
 /* An aspect of few terms has its answers in one word. */
 HOT_INLINE unsigned rule_matches(const Rule *rule, uint64_t truth, uint32_t terms) {
-    return LIKELY(truth) ? truth >> terms & 1 : terms_match(&rule->aspect, terms);
+    return LIKELY(truth) ? (unsigned)(truth >> terms & 1) : terms_match(&rule->aspect, terms);
 }
 
 /* Several of an entity's terms may have flipped at once: only the change of the first gives the notice. */
