@@ -4,22 +4,25 @@
 #define HELD ((Ring){HELD_COLUMN, ATTACHMENT_COLUMN, offsetof(Attachment, of_holder)})
 
 /* Call it after a change to the subject's ring, which has touched its head. */
-static bool copy_first_ties(Store *store, uint32_t subject) {
+static void copy_first_ties(Store *store, uint32_t subject) {
     Attached *attached = attached_at(store, subject);
     RingHead at = attached->ring;
     attached->first = at.count > 0 ? tie_at(store, at.first) : (Tie){0};
     attached->second = at.count > 1 ? tie_at(store, attachment_at(store, at.first)->of_subject.next) : (Tie){0};
-    return true;
 }
 
 static bool join_subject(Store *store, uint32_t subject, uint32_t slot) {
-    return ens_ring_insert(store, ATTACHED, subject, slot, 0) && copy_first_ties(store, subject);
+    if (!ens_ring_insert(store, ATTACHED, subject, slot, 0)) return false;
+    copy_first_ties(store, subject);
+    return true;
 }
 
 static bool leave_subject(Store *store, uint32_t subject, uint32_t slot) {
     if (!attachment_at(store, slot)->of_subject.next || !is_present(&store->columns[ATTACHED_COLUMN], subject))
         return true;
-    return ens_ring_remove(store, ATTACHED, subject, slot) && copy_first_ties(store, subject);
+    if (!ens_ring_remove(store, ATTACHED, subject, slot)) return false;
+    copy_first_ties(store, subject);
+    return true;
 }
 
 /* An attachment leaves the rings of those who live on. A dying entity's own ring goes with it, and stays readable. */

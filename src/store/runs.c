@@ -101,11 +101,8 @@ HOT_INLINE uint32_t end_of_run(const Store *store, const Aspect *aspect, uint32_
 
 static NEVER_INLINE Stretch search_for_run(const Store *store, const Aspect *aspect, uint32_t from) {
     /* Short runs are common, so it looks at one word before it matches a whole page. */
-    uint64_t bits = 0;
-    if (match_words(store, aspect, from / 64 * 64, 1, &bits))
-        bits &= UINT64_MAX << from % 64;
-    else
-        bits = 0;
+    uint64_t word = 0;
+    uint64_t bits = match_words(store, aspect, from / 64 * 64, 1, &word) ? word & UINT64_MAX << from % 64 : 0;
     uint64_t after = bits + (bits & (0 - bits));
     Stretch run = {0};
     Matches page;
