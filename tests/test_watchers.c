@@ -268,10 +268,7 @@ static void a_chosen_watcher_reads_its_destroyed_entity_and_its_writes_are_dropp
 
 static void shield_purely(ens_call *call) { ens_changes_add(call->changes, call->entity, Shielded); }
 
-static void a_pure_watchers_writes_to_its_destroyed_entity_are_dropped_too(void **state) {
-    SKIRMISH(state);
-    ens_watch(book, Health, die, .when = is_negative);
-    ens_watch(book, Health, shield_purely, .pure = true);
+static void assert_the_survivor_is_shielded(Game *game) {
     ens_world *world = start(game);
     ens_entity a = unit(world, 'a'), b = unit(world, 'b');
     settle(game);
@@ -279,6 +276,13 @@ static void a_pure_watchers_writes_to_its_destroyed_entity_are_dropped_too(void 
     set_hp(world, b, 1);
     assert_false(ens_alive(world, a));
     assert_true(ens_has(world, b, Shielded));
+}
+
+static void a_pure_watchers_writes_to_its_destroyed_entity_are_dropped_too(void **state) {
+    SKIRMISH(state);
+    ens_watch(book, Health, die, .when = is_negative);
+    ens_watch(book, Health, shield_purely, .pure = true);
+    assert_the_survivor_is_shielded(game);
 }
 
 static void shield_the_batch(ens_call *call) {
@@ -289,13 +293,7 @@ static void a_batchs_writes_to_its_destroyed_entities_are_dropped_too(void **sta
     SKIRMISH(state);
     ens_watch(book, Health, die, .when = is_negative);
     ens_watch(book, Health, NULL, .name = "batch", .end = shield_the_batch);
-    ens_world *world = start(game);
-    ens_entity a = unit(world, 'a'), b = unit(world, 'b');
-    settle(game);
-    ens_set(world, a, Health, hp, -1);
-    set_hp(world, b, 1);
-    assert_false(ens_alive(world, a));
-    assert_true(ens_has(world, b, Shielded));
+    assert_the_survivor_is_shielded(game);
 }
 
 static void kill_and_mourn(ens_call *call) {
