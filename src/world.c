@@ -1,4 +1,5 @@
 /* Puts a world together from the layers. */
+#include "history/history.h"
 #include "rules/attachments.h"
 #include "rules/events.h"
 #include "store/changeset.h"
@@ -22,6 +23,8 @@ static bool init_engine(ens_world *world) {
     world->naming_bytes = settings->max_action_bytes - settings->max_action_bytes / 64;
     world->watchful = settings->audit;
     world->phased = (store->book->watcher_phases | store->book->ending_phases) & ~UINT64_C(1);
+    world->has_spans = world->phased != 0;
+    world->pause = (Pause *)(void *)value_at(&store->columns[PAUSE_COLUMN], 0);
     world->clock = (Clock *)(void *)value_at(&store->columns[CLOCK_COLUMN], 0);
     memcpy(value_at(&store->columns[SEED_COLUMN], 0), &settings->seed, sizeof settings->seed);
     world->checks_changes = store->has_vetted || store->book->has_checks;
@@ -48,18 +51,18 @@ ens_world *ens_create_world(ens_rulebook *book, const ens_world_desc *desc) {
     if (!kernel.compare)
         return ens_report(&reporter, ENS_ERROR_INVALID, "ens_create_world: that kernel cannot run here"), NULL;
     if (ens_hold_rulebook(book, &reporter)) return NULL;
-    ens_world *world = ens_allocate(&(Memory){settings.allocator, &reporter, NULL}, sizeof *world);
+    ens_world *world = ens_allocate(&(Memory){settings.allocator, &reporter, NULL, 0}, sizeof *world);
     if (!world) return ens_destroy_rulebook(book), NULL;
 
     Store *store = &world->store;
     world->settings = settings;
     store->reporter = reporter;
-    store->memory = (Memory){settings.allocator, &store->reporter, &store->allocated};
+    store->memory = (Memory){settings.allocator, &store->reporter, &store->allocated, 0};
     store->book = book;
     store->kernel = kernel;
     store->max_journal_bytes = settings.max_action_bytes;
     store->audit = settings.audit;
-    if (ens_store_init(store) && init_engine(world)) return world;
+    if (ens_store_init(store) && init_engine(world) && ens_init_history(world)) return world;
     ens_destroy_world(world);
     return NULL;
 }
@@ -73,6 +76,7 @@ void ens_destroy_world(ens_world *world) {
     Store *store = &world->store;
     Memory memory = store->memory;
     ens_rulebook *book = (ens_rulebook *)store->book;
+    ens_free_history(world);
     ens_destroy_changes(world->pure_changes);
     ens_destroy_changes(world->no_changes);
     ens_free_action_buffers(world);

@@ -15,8 +15,9 @@ ENS_API ens_emitter *ens_emitter_of(ens_world *world);
  *
  * From a rule, the event waits its turn in the queue, unless the action has already failed. From the host it is an
  * input: after a flush, it and all that ensues are resolved as one action. The result is then ENS_OK or ENS_CANCELLED,
- * which commit; ENS_REFUSED, with the guard's reason in ens_last_error; ENS_ENDED if the game was already over; or an
- * error. If the flush fails, its error is returned and the input is not tried. */
+ * which commit; ENS_REFUSED, with the guard's reason in ens_last_error; ENS_ENDED if the game was already over;
+ * ENS_WAITING if a choice was already open; or an error. If the flush fails, its error is returned and the input is not
+ * tried. */
 #define ens_emit(target, ...) ens_emit_raw(ENS_EMITTER_(target), ENS_PAYLOAD_(__VA_ARGS__))
 ENS_API ens_status ens_emit_raw(ens_emitter *emitter, ens_type event, const void *payload);
 
@@ -89,7 +90,9 @@ typedef enum ens_beat_kind {
     ENS_BEAT_TIMER,      /* a timer's event, or one run of an ens_every */
     ENS_BEAT_SYSTEM,     /* a system's run over all of its entities */
     ENS_BEAT_WATCHER,    /* one call of a watcher in a phase, caused by the beat that last wrote what it saw */
-    ENS_BEAT_ENDING      /* the ending's event */
+    ENS_BEAT_ENDING,     /* the ending's event */
+    ENS_BEAT_ANSWER,     /* the option that a player chose */
+    ENS_BEAT_CANCEL      /* ens_cancel_choice */
 } ens_beat_kind;
 
 typedef struct ens_beat {
@@ -100,11 +103,16 @@ typedef struct ens_beat {
     /* The tree of causes, as positions or -1: the first beat that this one caused, and the next with the same cause. */
     int32_t first_effect, next_sibling;
 
+    /* If it has waited for a choice, its cause committed this many beats before the first of this action. Else 0. */
+    uint32_t earlier_cause;
+
     ens_type event;      /* none if it has no event */
     const void *payload; /* as its rules left it */
     const char *rule;    /* the rule that sent the event, or that the beat runs; or NULL */
-    ens_entity entity;   /* the timer's owner, or the watcher's entity */
+    ens_entity entity;   /* the timer's owner, the watcher's entity, or the player */
     const char *reason;  /* the guard's reason, or the name of the hook that cancelled it */
+
+    const ens_contribution *contributions; /* its hooks', while the world traces or records */
 } ens_beat;
 
 /* The beat's payload if its event is of this type, else NULL. */
@@ -117,8 +125,8 @@ struct ens_action {
     uint32_t count;
 };
 
-/* The latest action, good until the next one opens. It has no beats if it failed or was refused, or while it is open.
- * A flush whose reactions failed has the one beat of its writes.
+/* The latest action, good until the next one opens. It has no beats if it failed or was refused, while it is open,
+ * or after an undo or load. A flush whose reactions failed has the one beat of its writes.
  * One call can run several actions: `on_commit` sees them all. */
 ENS_API ens_action ens_last_action(const ens_world *world);
 

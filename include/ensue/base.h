@@ -69,10 +69,11 @@ typedef enum ens_status {
     ENS_OK,
 
     /* Outcomes that are part of play. They are not logged. */
-    ENS_REFUSED,   /* a guard refused the event */
+    ENS_REFUSED,   /* a guard refused the event, or there is nothing to undo, redo or cancel */
     ENS_CANCELLED, /* a hook cancelled the event */
     ENS_HALTED,    /* a rule stopped the clock's advance */
     ENS_ENDED,     /* the game is over */
+    ENS_WAITING,   /* a choice is open */
 
     /* Errors. Each fails the open action even if the caller ignores it, and is logged unless that had already failed.
      */
@@ -90,7 +91,12 @@ typedef enum ens_status {
     ENS_ERROR_MISPLACED,       /* a call for the host from a rule, or the reverse; a commit with no begin */
     ENS_ERROR_EXPIRED_POINTER, /* the audit found a write that the journal would have missed */
     ENS_ERROR_RUNAWAY,         /* an action went past its limit on causes, nesting or memory */
-    ENS_ERROR_LIMIT,           /* one of the limits above was passed */
+    ENS_ERROR_CORRUPT,         /* the bytes are no whole save or recording */
+    ENS_ERROR_VERSION,         /* they are of a format or game version that this one cannot read */
+    ENS_ERROR_LOSS,            /* they have data that has no place in the rulebook, or does not fit */
+    ENS_ERROR_DIVERGED,        /* a replay or the sync test came to a different result */
+    ENS_ERROR_FILE,            /* a file could not be read or written */
+    ENS_ERROR_LIMIT,           /* one of the limits above was passed, or a load's `max_bytes` */
     ENS_ERROR_MEMORY           /* the allocator failed */
 } ens_status;
 

@@ -10,8 +10,9 @@ ENS_BEGIN_
 ENS_API int64_t ens_now(const ens_world *world);
 
 typedef struct ens_progress {
-    int64_t ticks;     /* done and committed; a tick that halts or ends the game counts, and one that fails does not */
-    ens_status status; /* ENS_OK, ENS_HALTED, ENS_ENDED or an error */
+    int64_t
+        ticks; /* done and committed; a tick that halts, asks or ends the game counts, and one that fails does not */
+    ens_status status; /* ENS_OK, ENS_HALTED, ENS_ENDED, ENS_WAITING or an error */
 } ens_progress;
 
 /* For the host: flushes, then runs each tick as an action. Ticks with no timer or system due cost nothing, and do not

@@ -1,8 +1,8 @@
 /* Texts and lists: immutable values of any length, behind checked ids.
  *
  * Equal contents have equal ids within a world, and the empty value is id 0. A value lives while a component, a timer,
- * a changeset, a list or a beat of the latest action holds it. Otherwise it is freed when the next action or flush
- * ends, and its id goes stale. So does any pointer to its contents. */
+ * a changeset, a list, a choice, the history or a beat of the latest action holds it. Otherwise it is freed when the
+ * next action or flush ends, and its id goes stale. So does any pointer to its contents. */
 #ifndef ENSUE_VALUES_H
 #define ENSUE_VALUES_H
 

@@ -35,6 +35,18 @@ typedef struct ens_world_desc {
      * fails it; outside one, the write is kept and noticed. It costs what scanning costs, so use it in tests. */
     bool audit;
 
+    /* Either of these makes the world keep a history from its start, and not only from its first ens_mark. The oldest
+     * actions leave it when it passes either, but the latest always stays. */
+    uint32_t history_actions; /* no limit by default */
+    size_t history_bytes;     /* of changes and traces, without the texts and lists that they hold; 64 MiB by default */
+
+    /* Keeps a history, and in it what ens_why needs: each action's beats, and which rule made each change. */
+    bool trace;
+
+    /* Resolves everything twice, with a rewind in between, and fails the action with ENS_ERROR_DIVERGED if the results
+     * differ. That finds the state that rules keep outside the world. */
+    bool sync_test;
+
     /* An action that passes one of these fails with ENS_ERROR_RUNAWAY. */
     uint32_t max_chain;      /* links in a chain of causes, watcher rounds included; 100,000 by default */
     uint32_t max_nesting;    /* ens_resolve, ens_evaluate and ens_run inside one another; 64 by default */

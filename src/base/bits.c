@@ -1,6 +1,6 @@
 #include "base/bits.h"
 
-#include <string.h>
+#include "base/memory.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are sums of numbers
 /* The positions of the set bits of each byte, in order, built by doubling: a higher bit adds its position at the end.
@@ -32,7 +32,7 @@ uint32_t ens_list_bits(const uint64_t *words, uint32_t count, uint16_t *out) {
     static _Alignas(16) const uint16_t positions[256][8] = {ROWS_7(0), ROWS_7(7)},
                                        starts[128][8] = {STARTS_64(0), STARTS_64(512)};
     static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
-    const uint8_t *bytes = (const uint8_t *)words, reversal = *(const uint8_t *)&(uint16_t){1} ? 0 : 7;
+    const uint8_t *bytes = (const uint8_t *)words, reversal = is_little_endian() ? 0 : 7;
     uint16_t *next = out;
     for (size_t word = 0; word < count; word++) {
         UNROLL for (size_t i = 0; i < 8; i++) {

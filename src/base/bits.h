@@ -10,12 +10,21 @@ static inline uint32_t count_bits(uint64_t word) {
     return (uint32_t)(((word + (word >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F)) * UINT64_C(0x0101010101010101) >> 56);
 }
 
-/* The word must not be zero. */
+/* For both of these, the word must not be zero. */
 static inline uint32_t lowest_bit(uint64_t word) {
 #ifdef __GNUC__
     return (uint32_t)__builtin_ctzll(word);
 #else
     return count_bits(~word & (word - 1));
+#endif
+}
+
+static inline uint32_t highest_bit(uint64_t word) {
+#ifdef __GNUC__
+    return 63 - (uint32_t)__builtin_clzll(word);
+#else
+    for (unsigned shift = 1; shift < 64; shift *= 2) word |= word >> shift;
+    return count_bits(word) - 1;
 #endif
 }
 

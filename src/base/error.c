@@ -11,6 +11,7 @@ const char *ens_status_name(ens_status status) {
         NAME(ENS_CANCELLED),
         NAME(ENS_HALTED),
         NAME(ENS_ENDED),
+        NAME(ENS_WAITING),
         NAME(ENS_ERROR_REJECTED),
         NAME(ENS_ERROR_RULE),
         NAME(ENS_ERROR_STALE),
@@ -25,6 +26,11 @@ const char *ens_status_name(ens_status status) {
         NAME(ENS_ERROR_MISPLACED),
         NAME(ENS_ERROR_EXPIRED_POINTER),
         NAME(ENS_ERROR_RUNAWAY),
+        NAME(ENS_ERROR_CORRUPT),
+        NAME(ENS_ERROR_VERSION),
+        NAME(ENS_ERROR_LOSS),
+        NAME(ENS_ERROR_DIVERGED),
+        NAME(ENS_ERROR_FILE),
         NAME(ENS_ERROR_LIMIT),
         NAME(ENS_ERROR_MEMORY),
     };
@@ -47,10 +53,16 @@ static void mark_cut(char *text, size_t size) {
     memcpy(text + end, "...", sizeof "...");
 }
 
-void ens_format_line(char *line, size_t size, const char *format, va_list arguments) {
-    if ((size_t)vsnprintf(line, size, format, arguments) >= size) mark_cut(line, size);
+void ens_finish_line(char *line, size_t size, bool was_cut) {
+    if (was_cut) mark_cut(line, size);
     blank_controls(line);
 }
+
+void ens_format_line(char *line, size_t size, const char *format, va_list arguments) {
+    ens_finish_line(line, size, (size_t)vsnprintf(line, size, format, arguments) >= size);
+}
+
+void ens_log_nothing(const ens_error *error, void *user) { (void)error, (void)user; }
 
 ens_status ens_report_list(Reporter *reporter, ens_status status, const char *format, va_list arguments) {
     if (reporter->failure) return status;

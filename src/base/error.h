@@ -23,8 +23,22 @@ COLD ens_status ens_report(Reporter *reporter, ens_status status, const char *fo
 ens_status ens_report_list(Reporter *reporter, ens_status status, const char *format, va_list arguments)
     ENS_PRINTF_(3, 0);
 
+/* Between these two, the first error stays in `failure`. The second returns it. */
+static inline void begin_catching(Reporter *reporter) { reporter->catching++; }
+static inline ens_status end_catching(Reporter *reporter) {
+    ens_status failure = reporter->failure;
+    if (--reporter->catching == 0) reporter->failure = ENS_OK;
+    return failure;
+}
+
+/* A logger for errors that will be told in another way. */
+void ens_log_nothing(const ens_error *error, void *user);
+
 /* Formats one line that is safe for a terminal. If it does not fit, it ends with an ellipsis. */
 void ens_format_line(char *line, size_t size, const char *format, va_list arguments) ENS_PRINTF_(3, 0);
+
+/* Does the same for a line that has been formatted. */
+void ens_finish_line(char *line, size_t size, bool was_cut);
 
 /* For a name in a message, which the caller may have left NULL. */
 static inline const char *shown(const char *name) { return name ? name : "(null)"; }

@@ -4,8 +4,16 @@
 
 enum { FIRST_CHUNK = 512, LARGEST_CHUNK = 1 << 20 };
 
+ens_status ens_refuse_size(const Memory *memory) {
+    return ens_report(memory->reporter, ENS_ERROR_LIMIT, "the saved state would take more memory than `max_bytes`");
+}
+
 static void *reallocate(const Memory *memory, void *block, size_t old_size, size_t new_size) {
     const ens_allocator *allocator = &memory->allocator;
+    if (memory->limit && new_size > old_size &&
+        new_size - old_size > memory->limit - MIN(*memory->allocated, memory->limit)) {
+        return ens_refuse_size(memory), NULL;
+    }
     void *moved = allocator->reallocate ? allocator->reallocate(block, old_size, new_size, allocator->user)
                                         : realloc(block, new_size);
     if (!moved) ens_report(memory->reporter, ENS_ERROR_MEMORY, "out of memory: could not get %zu bytes", new_size);

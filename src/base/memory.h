@@ -12,7 +12,11 @@ typedef struct Memory {
     ens_allocator allocator;
     Reporter *reporter;
     size_t *allocated; /* counts the bytes that are out, unless it is NULL */
+    size_t limit;      /* on that count, while a load is under way; otherwise 0 */
 } Memory;
+
+/* Reports that something would pass the limit. */
+COLD ens_status ens_refuse_size(const Memory *memory);
 
 /* New bytes are zero. On failure these return NULL, and leave the block alone. */
 void *ens_allocate(const Memory *memory, size_t size);
@@ -45,6 +49,7 @@ bool ens_grow_array(const Memory *memory, void *items, uint32_t *capacity, size_
      (array)->count = (array)->capacity = 0)
 
 typedef Array(uint32_t) Numbers;
+typedef Array(uint64_t) Words;
 
 typedef struct ens_chunk_ {
     struct ens_chunk_ *next;
@@ -112,6 +117,29 @@ static inline uint64_t load_word(const void *bytes) {
     memcpy(&word, bytes, sizeof word);
     return word;
 }
+
+/* An unsigned integer of 1, 2, 4 or 8 bytes. */
+HOT_INLINE uint64_t load_bits(const void *bytes, size_t size) {
+    uint16_t half;
+    uint32_t word;
+    switch (size) {
+    case 1: return *(const unsigned char *)bytes;
+    case 2: memcpy(&half, bytes, sizeof half); return half;
+    case 4: memcpy(&word, bytes, sizeof word); return word;
+    default: return load_word(bytes);
+    }
+}
+
+HOT_INLINE void store_bits(void *bytes, size_t size, uint64_t bits) {
+    switch (size) {
+    case 1: *(unsigned char *)bytes = (unsigned char)bits; break;
+    case 2: memcpy(bytes, &(uint16_t){(uint16_t)bits}, sizeof(uint16_t)); break;
+    case 4: memcpy(bytes, &(uint32_t){(uint32_t)bits}, sizeof(uint32_t)); break;
+    default: memcpy(bytes, &bits, sizeof bits);
+    }
+}
+
+static inline bool is_little_endian(void) { return *(const uint8_t *)&(uint16_t){1}; }
 
 HOT_INLINE void copy_bytes(void *to, const void *from, size_t size) { ens_copy_(to, from, size); }
 

@@ -1,10 +1,12 @@
 /* Opening and closing actions and transactions, and flushing the host's writes. */
-#include "rules/action.h"
-#include "rules/notices.h"
+#include "rules/inputs.h"
+#include "rules/pause.h"
 #include "store/query.h"
 
 /* A flush this large, and four times larger than any before, is taken for a one-off such as loading a level. */
 enum { LARGE_FLUSH = 1 << 20 };
+
+const char ens_commit_lock[] = "on_commit";
 
 ens_status ens_refuse_non_host(ens_world *world, const char *call) {
     return FAIL(world, ENS_ERROR_MISPLACED, "%s is for the host, and cannot be called from %s", call,
@@ -12,10 +14,24 @@ ens_status ens_refuse_non_host(ens_world *world, const char *call) {
 }
 
 HOT_INLINE void forget_last_action(ens_world *world) {
-    world->beats.count = world->spans.count = 0;
+    world->beats.count = world->spans.count = world->inputs.count = 0;
     world->last_action = (ens_action){0};
     world->store.bytes_before = bytes_taken(&world->store);
     arena_clear(&world->payloads);
+}
+
+static Savepoint make_savepoint(const ens_world *world, Mark journal) {
+    return (Savepoint){.journal = journal,
+                       .payloads = arena_mark(&world->payloads),
+                       .beats = world->beats.count,
+                       .spans = world->spans.count,
+                       .waiting = world->queue.waiting.count,
+                       .inputs = world->inputs.count,
+                       .rule = world->rule,
+                       .nesting = world->nesting,
+                       .had_failed = failure_of(world) != ENS_OK,
+                       .had_halted = world->halted,
+                       .was_haunted = world->haunted};
 }
 
 /* If the journal cannot be cut, the savepoint is a step. That takes a lack of memory, which has failed the action. */
@@ -24,15 +40,7 @@ static bool push_savepoint(ens_world *world, bool at_cut) {
     if (!world->savepoints.count) forget_last_action(world);
     Savepoint *savepoint = array_push(&store->memory, &world->savepoints);
     if (UNLIKELY(!savepoint)) return false;
-    *savepoint = (Savepoint){.journal = at_cut ? journal_mark(store) : begin_step(store),
-                             .payloads = arena_mark(&world->payloads),
-                             .beats = world->beats.count,
-                             .spans = world->spans.count,
-                             .waiting = world->queue.waiting.count,
-                             .rule = world->rule,
-                             .nesting = world->nesting,
-                             .had_failed = failure_of(world) != ENS_OK,
-                             .had_halted = world->halted};
+    *savepoint = make_savepoint(world, at_cut ? journal_mark(store) : begin_step(store));
 
     /* A rule's abort must also put back what a removed component last held, which only forced writes record. */
     store->journal.forced += world->rule != NULL;
@@ -40,8 +48,6 @@ static bool push_savepoint(ens_world *world, bool at_cut) {
     store->reporter.catching++;
     return true;
 }
-
-static Savepoint *innermost(const ens_world *world) { return &world->savepoints.items[world->savepoints.count - 1]; }
 
 static void move_readers_back(ens_world *world, uint32_t position) {
     world->seen = MIN(world->seen, position);
@@ -58,9 +64,12 @@ static void rewind_to(ens_world *world, const Savepoint *savepoint) {
     arena_rewind(&world->payloads, savepoint->payloads);
     world->beats.count = savepoint->beats;
     world->spans.count = savepoint->spans;
+    world->inputs.count = savepoint->inputs;
     world->halted = savepoint->had_halted;
+    world->haunted = savepoint->was_haunted;
     if (!savepoint->rule) {
         clear_queue(&world->queue);
+        world->backlog_phases = 0;
         if (!savepoint->journal.is_step) store->journal.written = 0;
     }
     for (uint32_t i = savepoint->waiting; i < world->queue.waiting.count; i++)
@@ -91,6 +100,10 @@ static void trim(ens_world *world) {
     array_free(memory, &world->writes);
     array_free(memory, &world->spans);
     array_free(memory, &world->batch);
+    array_free(memory, &world->inputs);
+    array_free(memory, &world->unseen);
+    array_free(memory, &world->parcels);
+    free_swaps(memory, &world->swaps);
     if (world->beats.count) return;
     array_free(memory, &world->beats);
     world->last_action.beats = NULL;
@@ -105,7 +118,7 @@ void ens_free_action_buffers(ens_world *world) {
 /* The action stays open meanwhile, so that what it destroyed can be read. */
 static NEVER_INLINE void announce(ens_world *world) {
     Journal *journal = &world->store.journal;
-    journal->lock = "on_commit";
+    journal->lock = ens_commit_lock;
     journal->open++;
     ens_action action = ens_last_action(world);
     world->settings.on_commit(world, &action);
@@ -113,14 +126,28 @@ static NEVER_INLINE void announce(ens_world *world) {
     journal->lock = NULL;
 }
 
+HOT_INLINE void clear_journal(ens_world *world) {
+    ens_journal_clear(&world->store);
+    move_readers_back(world, 0);
+    world->haunted = false;
+    if (UNLIKELY(world->pause->paused)) ens_hold_backlog_slots(world, true);
+}
+
+/* Call it just before a savepoint is popped with the hope of keeping it. */
+HOT_INLINE void prepare_commit(ens_world *world) {
+    if (UNLIKELY(world->observer) && world->savepoints.count == 1 && !failure_of(world))
+        world->observer->prepare(world);
+}
+
 /* What follows the outermost savepoint. The journal is cut, and every reader has read it. */
 HOT_INLINE void end_action(ens_world *world, ens_status failure) {
     Store *store = &world->store;
     world->last_action = (ens_action){world->clock->tick, world->beats.items, world->beats.count};
     world->linked = false;
+    if (UNLIKELY(world->observer)) world->observer->commit(world);
     if (world->settings.on_commit && world->beats.count) announce(world);
-    ens_journal_clear(store);
-    move_readers_back(world, 0);
+    world->beats_before += world->beats.count;
+    clear_journal(world);
     if (UNLIKELY(store->open_cursors)) ens_reclaim_cursors(store);
     if (UNLIKELY(failure == ENS_ERROR_RUNAWAY)) trim(world);
 }
@@ -131,21 +158,33 @@ HOT_INLINE void start_resolving(ens_world *world) {
     world->untested = 0;
 }
 
-HOT_INLINE void stop_resolving(ens_world *world) {
-    if (!failure_of(world)) {
-        journal_cut(&world->store);
-        world->seen = world->store.journal.records.count;
-    }
-    world->store.journal.written = 0;
+HOT_INLINE void stop_naming(ens_world *world) {
     if (LIKELY(!world->naming)) return;
     world->naming = false;
     world->watchful--;
     world->suspect_count = 0;
 }
 
+HOT_INLINE void stop_resolving(ens_world *world) {
+    if (!failure_of(world)) {
+        journal_cut(&world->store);
+        world->seen = world->store.journal.records.count;
+    }
+    world->store.journal.written = 0;
+    stop_naming(world);
+}
+
 static void collect(ens_world *world, bool may_allocate) {
     if (world->store.pool.entries.count && !world->savepoints.count && !world->store.journal.records.count)
         ens_collect_unheld(world, may_allocate);
+}
+
+void ens_restart(ens_world *world) {
+    journal_cut(&world->store);
+    clear_journal(world);
+    forget_last_action(world);
+    world->store.journal.written = 0;
+    collect(world, false);
 }
 
 bool ens_open_action(ens_world *world) {
@@ -163,8 +202,8 @@ bool ens_open_action(ens_world *world) {
 }
 
 ens_status ens_close_action(ens_world *world, bool keep) {
-    if (LIKELY(keep)) drain(world);
     stop_resolving(world);
+    if (LIKELY(keep)) prepare_commit(world);
     ens_status failure = pop_savepoint(world, keep);
     if (world->savepoints.count) return failure;
     end_action(world, failure);
@@ -172,9 +211,41 @@ ens_status ens_close_action(ens_world *world, bool keep) {
     return failure;
 }
 
+void ens_rehearse(ens_world *world, const Input *input, void (*look)(ens_world *world, ens_status outcome)) {
+    Store *store = &world->store;
+    journal_cut(store);
+    Savepoint start = make_savepoint(world, journal_mark(store));
+    Reporter reporter = store->reporter;
+    uint8_t written = store->journal.written;
+    uint32_t seen = world->seen, phase_seen[PHASES];
+    memcpy(phase_seen, world->phase_seen, sizeof phase_seen);
+
+    store->reporter.logger.log = ens_log_nothing;
+    look(world, ens_resolve_input(world, input));
+    rewind_to(world, &start);
+    stop_naming(world);
+    start_resolving(world);
+
+    store->reporter = reporter;
+    store->journal.written = written;
+    world->seen = seen;
+    memcpy(world->phase_seen, phase_seen, sizeof phase_seen);
+}
+
 static void trim_after_spike(ens_world *world, size_t bytes) {
     if (bytes >= LARGE_FLUSH && bytes / 4 > world->largest_flush) trim(world);
     world->largest_flush = MAX(world->largest_flush, bytes);
+}
+
+static void observe_writes(ens_world *world, bool admitted) {
+    if (LIKELY(!world->observer)) return;
+    Stretch writes = {admitted ? 0 : world->seen, world->store.journal.records.count};
+    world->observer->begin_input(world, &(Input){.kind = INPUT_WRITES, .writes = writes, .admitted = admitted});
+}
+
+static void end_writes(ens_world *world) {
+    if (UNLIKELY(world->observer)) world->observer->end_input(world, ENS_OK);
+    stop_resolving(world);
 }
 
 /* The host's writes stand whatever their reactions do, and so must the checks' amendments and the timers that follow
@@ -183,7 +254,10 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     Store *store = &world->store;
     size_t written = journal_bytes(store);
     ens_open_action(world);
-    ens_status rejected = ens_begin_writes_beat(world, 0) ? admit_changes(world, true) : ENS_OK;
+    observe_writes(world, world->admitted);
+    ens_status rejected = ens_admit_writes(world);
+    if (UNLIKELY(rejected)) observe_writes(world, true);
+    prepare_commit(world);
     if (UNLIKELY(failure_of(world))) {
         /* Memory ran out. The writes stay in the journal, for the next flush to try again. */
         ens_status failure = pop_savepoint(world, false);
@@ -193,13 +267,11 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
         return failure;
     }
     journal_cut(store);
-    innermost(world)->journal = journal_mark(store);
-    innermost(world)->beats = 1;
+    *innermost(world) = make_savepoint(world, journal_mark(store));
 
-    run_round(world, WATCH_READER, 0);
-    ens_finish_beat(world);
-    drain(world);
-    stop_resolving(world);
+    ens_react_to_writes(world);
+    end_writes(world);
+    prepare_commit(world);
     ens_status failure = pop_savepoint(world, true);
     end_action(world, failure);
     trim_after_spike(world, written);
@@ -214,11 +286,9 @@ ens_status ens_flush_slowly(ens_world *world) {
     if (!world->savepoints.count) return flush_outside_action(world, status);
 
     start_resolving(world);
-    if (ens_begin_writes_beat(world, world->seen)) {
-        ens_finish_beat(world);
-        drain(world);
-    }
-    stop_resolving(world);
+    observe_writes(world, false);
+    ens_resolve_input(world, &(Input){.kind = INPUT_WRITES});
+    end_writes(world);
     return failure_of(world);
 }
 
@@ -242,24 +312,28 @@ ens_status ens_begin(ens_world *world) {
         world->unopened++;
         return failure_of(world);
     }
-    world->rule_savepoints += world->rule != NULL;
+    ++*(world->rule ? &world->rule_savepoints : &world->transactions);
     if (status && !failure_of(world)) store->reporter.failure = status;
     return status;
 }
 
-static ens_status end_transaction(ens_world *world, const char *call, bool keep) {
+static ens_status end_transaction(ens_world *world, const char *call, bool keep, bool is_preview) {
     Store *store = &world->store;
     if (store->journal.lock) return ens_refuse_write(store, call);
     if (world->unopened) return world->unopened--, failure_of(world);
     if (!world->savepoints.count || innermost(world)->rule != world->rule ||
-        innermost(world)->nesting != world->nesting) {
-        return FAIL(world, ENS_ERROR_MISPLACED, "%s has no ens_begin to match", call);
+        innermost(world)->nesting != world->nesting || innermost(world)->is_preview != is_preview) {
+        return FAIL(world, ENS_ERROR_MISPLACED, "%s has no %s to match", call,
+                    is_preview ? "ens_begin_preview" : "ens_begin");
     }
     if (world->rule) {
         world->rule_savepoints--;
         return pop_savepoint(world, keep);
     }
-    if (keep) flush_writes(world);
+    if (keep && !flush_writes(world)) prepare_commit(world);
+    if (is_preview) world->rolls_before = innermost(world)->rolls_before;
+    world->previews -= is_preview;
+    world->transactions--;
     size_t bytes = journal_bytes(store);
     bool left_pending = innermost(world)->journal.is_step;
     ens_status failure = pop_savepoint(world, keep);
@@ -273,8 +347,9 @@ static ens_status end_transaction(ens_world *world, const char *call, bool keep)
     return keep ? failure : ENS_OK;
 }
 
-ens_status ens_commit(ens_world *world) { return end_transaction(world, __func__, true); }
-ens_status ens_abort(ens_world *world) { return end_transaction(world, __func__, false); }
+ens_status ens_commit(ens_world *world) { return end_transaction(world, __func__, true, false); }
+ens_status ens_abort(ens_world *world) { return end_transaction(world, __func__, false, false); }
+ens_status ens_abort_preview(ens_world *world) { return end_transaction(world, "ens_end_preview", false, true); }
 
 void ens_close_rule_savepoints(ens_world *world) {
     if (world->rule_savepoints) {

@@ -5,6 +5,9 @@
 #include "rules/beats.h"
 #include "rules/limits.h"
 
+/* The lock while the host hears of an action that has committed. */
+extern const char ens_commit_lock[];
+
 /* Reports a call that only the host may make. */
 COLD ens_status ens_refuse_non_host(ens_world *world, const char *call);
 
@@ -17,18 +20,19 @@ static inline ens_status flush_writes(ens_world *world) {
                                                                                        : ENS_OK;
 }
 
-/* For the host, after a flush that succeeded. If opening succeeds, closing must follow: it runs all that waits, keeps
- * the result or undoes it, and returns the failure. */
+/* For the host, after a flush that succeeded. If opening succeeds, closing must follow: it keeps the result or undoes
+ * it, and returns the failure. What was written in between must have been gathered, and sets off no more rules. */
 bool ens_open_action(ens_world *world);
 ens_status ens_close_action(ens_world *world, bool keep);
 
-/* Flushes, and opens an action unless that fails or the game is over. */
-static inline ens_status open_input(ens_world *world) {
-    ens_status status = flush_writes(world);
-    if (UNLIKELY(status)) return status;
-    if (UNLIKELY(world->clock->ended)) return FAIL(world, ENS_ENDED, "the game is over");
-    return ens_open_action(world) ? ENS_OK : failure_of(world);
-}
+/* Resolves an input that has just begun, lets `look` see the result, and puts everything back in silence. */
+void ens_rehearse(ens_world *world, const Input *input, void (*look)(ens_world *world, ens_status outcome));
+
+/* As ens_abort, for the innermost preview. */
+ens_status ens_abort_preview(ens_world *world);
+
+/* Between actions, once the state has changed by other means than one. It forgets any records in the journal. */
+void ens_restart(ens_world *world);
 
 /* Fails the action if a rule has returned with a transaction open. */
 COLD void ens_close_rule_savepoints(ens_world *world);
@@ -38,7 +42,7 @@ void ens_free_action_buffers(ens_world *world);
 /* Steps 5 to 7 for the current beat. */
 void ens_finish_beat(ens_world *world);
 
-/* Resolves all that waits, until nothing does or the action has failed. */
+/* Resolves all that waits, until nothing does, a choice is open or the action has failed. */
 void ens_drain(ens_world *world);
 
 static inline void drain(ens_world *world) {

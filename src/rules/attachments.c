@@ -1,19 +1,32 @@
 /* Attachments: a bundle of rules, tied to a subject and a holder. */
 #include "rules/attachments.h"
 
-#define HELD ((Ring){HELD_COLUMN, ATTACHMENT_COLUMN, offsetof(Attachment, of_holder)})
-
-/* Call it after a change to the subject's ring, which has touched its head. */
-static void copy_first_ties(Store *store, uint32_t subject) {
+void ens_copy_first_ties(Store *store, uint32_t subject) {
     Attached *attached = attached_at(store, subject);
     RingHead at = attached->ring;
     attached->first = at.count > 0 ? tie_at(store, at.first) : (Tie){0};
     attached->second = at.count > 1 ? tie_at(store, attachment_at(store, at.first)->of_subject.next) : (Tie){0};
 }
 
+bool ens_has_ghost_ties(Store *store, uint32_t subject) {
+    const Column *attachments = &store->columns[ATTACHMENT_COLUMN];
+    if (!is_ghost(&store->columns[ATTACHED_COLUMN], subject)) return false;
+    RingHead at = *head_at(store, ATTACHED, subject);
+    if (at.count > attachments->space->limit) return false;
+    for (; at.count; step_ring(store, ATTACHED, &at)) {
+        if (!is_reserved(attachments, at.first)) return false;
+        const Attachment *attachment = attachment_at(store, at.first);
+        if (attachment->bundle - 1 >= store->book->bundles.count ||
+            attachment->holder >= store->spaces[ENTITIES].limit || attachment->order >= MAX_ATTACHMENT_ORDER) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool join_subject(Store *store, uint32_t subject, uint32_t slot) {
     if (!ens_ring_insert(store, ATTACHED, subject, slot, 0)) return false;
-    copy_first_ties(store, subject);
+    ens_copy_first_ties(store, subject);
     return true;
 }
 
@@ -21,7 +34,7 @@ static bool leave_subject(Store *store, uint32_t subject, uint32_t slot) {
     if (!attachment_at(store, slot)->of_subject.next || !is_present(&store->columns[ATTACHED_COLUMN], subject))
         return true;
     if (!ens_ring_remove(store, ATTACHED, subject, slot)) return false;
-    copy_first_ties(store, subject);
+    ens_copy_first_ties(store, subject);
     return true;
 }
 
@@ -61,7 +74,7 @@ static uint32_t add_attachment(ens_world *world, const Bundle *bundle, uint32_t 
         return NOWHERE;
     }
     *attachment_at(store, slot) = (Attachment){
-        .order = world->clock->attachments_ordered++, .bundle = bundle->number, .subject = subject, .holder = holder};
+        .order = world->clock->attachments_ordered++, .bundle = bundle->label, .subject = subject, .holder = holder};
     if (bundle->has_bystanders) set_present(tag, slot);
     bool tied =
         join_subject(store, subject, slot) && (holder == subject || ens_ring_insert(store, HELD, holder, slot, 0));
@@ -96,7 +109,7 @@ ens_attachment_info ens_read_attachment(const ens_world *world, ens_attachment h
     Store *store = store_of(world);
     if (!is_in_use(&store->spaces[ATTACHMENTS], handle.id)) return (ens_attachment_info){0};
     const Attachment *attachment = attachment_at(store, slot_of(handle.id));
-    return (ens_attachment_info){store->book->bundles.items[attachment->bundle]->name,
+    return (ens_attachment_info){bundle_at(store->book, attachment->bundle)->name,
                                  entity_at(store, attachment->subject), entity_at(store, attachment->holder)};
 }
 

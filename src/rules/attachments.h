@@ -6,8 +6,18 @@
 #include "store/ring.h"
 
 #define ATTACHED ((Ring){ATTACHED_COLUMN, ATTACHMENT_COLUMN, offsetof(Attachment, of_subject)})
+#define HELD     ((Ring){HELD_COLUMN, ATTACHMENT_COLUMN, offsetof(Attachment, of_holder)})
+
+/* What attached_turn_key has room for. */
+#define MAX_ATTACHMENT_ORDER (UINT64_C(1) << 40)
 
 void ens_init_attachments(Store *store);
+
+/* Call it after a change to the subject's ring, which has touched its head. */
+void ens_copy_first_ties(Store *store, uint32_t subject);
+
+/* Whether a destroyed subject's attachments can be walked. Ghosts can come from a file, so it looks at each. */
+bool ens_has_ghost_ties(Store *store, uint32_t subject);
 
 HOT_INLINE Attachment *attachment_at(Store *store, uint32_t slot) {
     return (Attachment *)(void *)store->columns[ATTACHMENT_COLUMN].values.blocks[slot / 64] + slot % 64;

@@ -1,52 +1,80 @@
 #include "rules/beats.h"
 
+void ens_note_span(ens_world *world) {
+    Store *store = &world->store;
+    Pairs *spans = &world->spans;
+    uint64_t runner = (uint64_t)(world->traced ? rule_label(world->rule) : 0) << 32 | (uint32_t)world->beat;
+    if (spans->count && spans->items[spans->count - 1].value == runner) return;
+    if (world->traced) ens_journal_part(store, spans->count ? (uint32_t)spans->items[spans->count - 1].key : 0);
+    push_pair(&store->memory, spans, store->journal.records.count, runner);
+}
+
+void ens_set_traced(ens_world *world, bool traced) {
+    world->watchful = world->watchful - world->traced + traced;
+    world->traced = traced;
+    world->has_spans = traced || world->phased;
+}
+
 bool ens_begin_writes_beat(ens_world *world, uint32_t first_write) {
     if (!begin_beat(world, ENS_BEAT_WRITES, -1, NULL) || failure_of(world)) return false;
-    if (world->phased) world->spans.items[world->spans.count - 1].key = first_write;
+    if (world->has_spans) world->spans.items[world->spans.count - 1].key = first_write;
     return true;
 }
 
-/* The value of the last of these sorted pairs whose key is no greater. There is always one. */
-static uint64_t last_up_to(const Pairs *pairs, uint64_t key) {
+/* The last of these sorted pairs whose key is no greater, or else the first. There is always one. */
+static Pair last_up_to(const Pairs *pairs, uint64_t key) {
     uint32_t low = 0, high = pairs->count;
     while (low + 1 < high) {
         uint32_t middle = (low + high) / 2;
         *(pairs->items[middle].key <= key ? &low : &high) = middle;
     }
-    return pairs->items[low].value;
+    return pairs->items[low];
 }
 
 int32_t ens_last_writer(const ens_world *world, const Change *change) {
-    return (int32_t)last_up_to(&world->spans,
-                               last_up_to(&world->writes, write_key(change->column->head.number, change->slot)));
+    uint64_t key = write_key(change->column->head.number, change->slot);
+    Pair write = world->writes.count ? last_up_to(&world->writes, key) : (Pair){0};
+    return world->writes.count && write.key == key ? span_beat(last_up_to(&world->spans, write.value)) : NO_WRITER;
+}
+
+void ens_link_beats(ens_beat *beats, uint32_t count) {
+    int32_t first_root = -1;
+    for (uint32_t i = 0; i < count; i++) beats[i].first_effect = -1;
+    for (int32_t i = (int32_t)count; i-- > 0;) {
+        int32_t *first = beats[i].cause < 0 ? &first_root : &beats[beats[i].cause].first_effect;
+        beats[i].next_sibling = *first;
+        *first = i;
+    }
 }
 
 /* The tree is worked out only for those who look. */
 ens_action ens_last_action(const ens_world *reader) {
     ens_world *world = engine_of(reader);
-    int32_t first_root = -1;
-    for (int32_t i = world->linked ? 0 : (int32_t)world->last_action.count; i-- > 0;) {
-        ens_beat *beat = &world->beats.items[i];
-        int32_t *first = beat->cause < 0 ? &first_root : &world->beats.items[beat->cause].first_effect;
-        beat->next_sibling = *first;
-        *first = i;
-    }
+    bool previewing = world->previews && !world->rule;
+    ens_action action =
+        previewing ? (ens_action){world->clock->tick, world->beats.items, world->beats.count} : world->last_action;
+    if (previewing || !world->linked) ens_link_beats(world->beats.items, action.count);
     world->linked = true;
-    return world->last_action;
+    return action;
 }
 
-static void visit_payloads(ens_world *world, void (*visit)(Pool *, uint64_t)) {
-    for (uint32_t i = 0; i < world->beats.count; i++) {
-        const ens_beat *beat = &world->beats.items[i];
-        if (beat->payload)
-            ens_visit_values(type_by_key(world->store.book, beat->event.key), beat->payload, &world->store.pool, visit);
+void ens_visit_beat_ids(Store *store, const ens_beat *beats, uint32_t count, IdVisitor *visit) {
+    for (uint32_t i = 0; store->pool.entries.count && i < count; i++) {
+        const Type *event = beats[i].payload ? type_by_key(store->book, beats[i].event.key) : NULL;
+        if (!event || !event->values) continue;
+        visit_value(event, beats[i].payload, visit, &store->pool);
+        for (const ens_contribution *hook = beats[i].contributions; hook; hook = hook->next) {
+            visit_value(event, hook->before, visit, &store->pool);
+            visit_value(event, hook->after, visit, &store->pool);
+        }
     }
 }
 
 void ens_collect_unheld(ens_world *world, bool may_allocate) {
-    ens_count_holders(&world->store, may_allocate);
-    if (!world->store.pool.unheld.count) return;
-    visit_payloads(world, ens_pool_hold);
-    ens_pool_collect(&world->store.pool);
-    visit_payloads(world, ens_pool_drop);
+    Store *store = &world->store;
+    ens_count_holders(store, may_allocate);
+    if (!store->pool.unheld.count) return;
+    ens_visit_beat_ids(store, world->beats.items, world->beats.count, ens_hold_id);
+    ens_pool_collect(&store->pool);
+    ens_visit_beat_ids(store, world->beats.items, world->beats.count, ens_drop_id);
 }

@@ -4,11 +4,25 @@
 
 #include "rules/engine.h"
 
-/* Makes a beat the current one. Only watchers in phases need to know which beat made each write. */
+/* Notes that the writes from here on are the current beat's, and the running rule's. */
+void ens_note_span(ens_world *world);
+
+static inline int32_t span_beat(Pair span) { return (int32_t)(uint32_t)span.value; }
+static inline uint32_t span_rule(Pair span) { return (uint32_t)(span.value >> 32); }
+
+/* Turns `traced` on or off, between actions. */
+void ens_set_traced(ens_world *world, bool traced);
+
+/* Makes a beat the current one. */
 HOT_INLINE void resume_beat(ens_world *world, int32_t beat) {
     world->beat = beat;
-    if (world->phased)
-        push_pair(&world->store.memory, &world->spans, world->store.journal.records.count, (uint64_t)beat);
+    if (world->has_spans) ens_note_span(world);
+}
+
+/* Takes a cause as a Waiting has it. */
+static inline void set_cause(ens_beat *beat, int32_t cause) {
+    beat->cause = MAX(cause, -1);
+    beat->earlier_cause = cause < 0 ? (uint32_t)(-1 - cause) : 0;
 }
 
 /* Makes a new beat the current one, and returns it until the next is begun; or NULL. */
@@ -23,8 +37,15 @@ HOT_INLINE ens_beat *begin_beat(ens_world *world, ens_beat_kind kind, int32_t ca
 /* The host's writes began at this journal position, before their beat did. */
 bool ens_begin_writes_beat(ens_world *world, uint32_t first_write);
 
-/* The beat that last wrote what changed. It needs world->writes listed. */
+/* The beat that last wrote what changed. It needs world->writes listed. There is none if that was before a choice. */
+enum { NO_WRITER = -1 };
 int32_t ens_last_writer(const ens_world *world, const Change *change);
+
+/* Visits the texts and lists in some beats' payloads, and in their hooks' contributions. */
+void ens_visit_beat_ids(Store *store, const ens_beat *beats, uint32_t count, IdVisitor *visit);
+
+/* Fills in `first_effect` and `next_sibling`. */
+void ens_link_beats(ens_beat *beats, uint32_t count);
 
 /* Frees the texts and lists that neither the state nor the latest beats hold. */
 void ens_collect_unheld(ens_world *world, bool may_allocate);

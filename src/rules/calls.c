@@ -33,12 +33,16 @@ bool ens_passes_test(ens_world *world, Frame *frame) {
 static void call_and_explain(ens_world *world, Frame *frame, ens_rule_fn *callback) {
     const Memory *memory = &world->store.memory;
     const Type *event = world->rule->type;
-    void *before = ens_arena_copy(memory, &world->explanations, frame->call.event_, event->desc.size);
+    ArenaMark mark = arena_mark(frame->contribution_memory);
+    void *before = ens_arena_copy(memory, frame->contribution_memory, frame->call.event_, event->desc.size);
     if (!before) return;
     callback(&frame->call);
-    if (!frame->verdict && !ens_differing_field(event, event->all.fields, before, frame->call.event_)) return;
-    void *after = ens_arena_copy(memory, &world->explanations, frame->call.event_, event->desc.size);
-    ens_contribution *added = after ? arena_take(memory, &world->explanations, sizeof *added) : NULL;
+    if (!frame->verdict && !ens_differing_field(event, event->all.fields, before, frame->call.event_)) {
+        if (frame->contribution_memory == &world->payloads) arena_rewind(&world->payloads, mark);
+        return;
+    }
+    void *after = ens_arena_copy(memory, frame->contribution_memory, frame->call.event_, event->desc.size);
+    ens_contribution *added = after ? arena_take(memory, frame->contribution_memory, sizeof *added) : NULL;
     if (!added) return;
     *added = (ens_contribution){NULL, world->rule->name, frame->call.entity, frame->call.holder, before, after};
     *frame->contributions = added;
@@ -58,7 +62,7 @@ static void call_guard(ens_world *world, Frame *frame, ens_rule_fn *callback) {
 
 void ens_call_watchfully(ens_world *world, Frame *frame, ens_rule_fn *callback) {
     Journal *journal = &world->store.journal;
-    if (world->rule->step == ENS_STEP_GUARD) {
+    if (world->rule->step == ENS_STEP_GUARD && world->watchful > world->traced) {
         call_guard(world, frame, callback);
         return;
     }
@@ -66,6 +70,8 @@ void ens_call_watchfully(ens_world *world, Frame *frame, ens_rule_fn *callback) 
         call_and_explain(world, frame, callback);
         return;
     }
+    if (world->traced && world->rule->step >= ENS_STEP_REDUCE) ens_note_span(world);
+
     /* Forcing makes every write show in the journal, and not only a component's first. */
     bool naming = world->naming;
     uint32_t records = journal->records.count, waiting = world->queue.waiting.count;

@@ -11,6 +11,7 @@ struct Frame {
     ens_status verdict; /* ENS_REFUSED, ENS_CANCELLED or ENS_ENDED once a rule has said so */
     const Rule *decider;
     const ens_contribution **contributions; /* where the next one goes, if they are wanted */
+    Arena *contribution_memory;
     struct Frame *outer;
     const Rule *outer_rule;
     const char *outer_lock;

@@ -97,9 +97,10 @@ void *ens_proposed_raw(ens_call *call, ens_type type) {
     bool in_check = world->rule && world->rule->step == ENS_STEP_CHECK;
     if (!in_check || call->type.key != type.key) return ens_wrong_side_(call, type, "ens_proposed");
 
-    /* The change already has a whole before-image, so a plain component can simply be written. */
+    /* The change already has a whole before-image, so a plain component can simply be written, unless a trace
+     * wants to know who did. */
     Column *column = column_by_key(store, type.key);
-    if (!column->unusual && !column->derived) return (void *)call->after_;
+    if (!column->unusual && !column->derived && !world->traced) return (void *)call->after_;
     uint32_t slot = slot_of(call->entity.id);
     bool lent = !column->derived || ens_lend(store, column, slot, 1, 0);
     void *value = lent ? write_value(store, column, slot) : NULL;

@@ -1,6 +1,6 @@
 /* Advancing the clock. */
-#include "rules/action.h"
 #include "rules/calls.h"
+#include "rules/inputs.h"
 
 int64_t ens_now(const ens_world *world) { return world->clock->tick; }
 
@@ -15,30 +15,25 @@ static int64_t next_busy_tick(const ens_world *world, int64_t limit) {
     return next;
 }
 
-/* The empty ticks before this one are part of its action. */
 static ens_status run_tick(ens_world *world, int64_t tick) {
-    Store *store = &world->store;
-    if (!ens_open_action(world)) return failure_of(world);
-    if (write_clock(world)) {
-        world->clock->tick = tick;
-        world->queue.systems_left = store->book->systems.count;
-        if (first_due_tick(&world->schedule) == tick)
-            ens_schedule_list_first(store, &world->schedule, &world->queue.due);
-    }
-    return ens_close_action(world, true);
+    return ens_perform(world, &(Input){.kind = INPUT_TICK, .tick = tick});
+}
+
+ens_status ens_run_next_tick(ens_world *world, int64_t limit) {
+    if (!ens_catch_up(&world->store, &world->store.columns[TIMER_COLUMN])) return ENS_ERROR_MEMORY;
+    int64_t tick = next_busy_tick(world, limit);
+    ens_status failure = run_tick(world, tick);
+    if (failure && tick - 1 > world->clock->tick && !failure_of(world)) run_tick(world, tick - 1);
+    return failure;
 }
 
 static ens_status advance_to(ens_world *world, int64_t target) {
-    Store *store = &world->store;
-    for (world->halted = false; !world->clock->ended && !world->halted && world->clock->tick < target;) {
-        if (!ens_catch_up(store, &store->columns[TIMER_COLUMN])) return ENS_ERROR_MEMORY;
-        int64_t tick = next_busy_tick(world, target);
-        ens_status failure = run_tick(world, tick);
-        if (!failure) continue;
-        if (tick - 1 > world->clock->tick && !failure_of(world)) run_tick(world, tick - 1);
-        return failure;
+    for (world->halted = false;
+         !world->clock->ended && !is_waiting(world) && !world->halted && world->clock->tick < target;) {
+        ens_status failure = ens_run_next_tick(world, target);
+        if (failure) return failure;
     }
-    return world->clock->ended ? ENS_ENDED : world->halted ? ENS_HALTED : ENS_OK;
+    return world->clock->ended ? ENS_ENDED : is_waiting(world) ? ENS_WAITING : world->halted ? ENS_HALTED : ENS_OK;
 }
 
 ens_progress ens_advance(ens_world *world, int64_t ticks) {
@@ -48,7 +43,7 @@ ens_progress ens_advance(ens_world *world, int64_t ticks) {
         status = ens_refuse_non_host(world, __func__);
     } else if (ticks < 0) {
         status = FAIL(world, ENS_ERROR_INVALID, "ens_advance: the clock cannot go back");
-    } else if (!(status = flush_writes(world))) {
+    } else if (!(status = ens_await_input(world))) {
         status = advance_to(world, start + MIN(ticks, ENS_MAX_TICKS - start));
         if (!status && ticks > ENS_MAX_TICKS - start)
             status = FAIL(world, ENS_ERROR_LIMIT, "ens_advance: the clock is at ENS_MAX_TICKS");

@@ -1,5 +1,7 @@
 /* Dice. A stream is SplitMix64 from a start that the seed and its name give, and its only state is how far it is. */
-#include "rules/engine.h"
+#include "rules/dice.h"
+
+#include "ensue/history.h"
 #include "store/ring.h"
 
 typedef struct Stream {
@@ -58,3 +60,20 @@ ens_status ens_shuffle(ens_world *world, const char *dice, ens_entity parent) {
     end_atomic(store, mark, !status);
     return status;
 }
+
+ens_status ens_reseed(ens_world *world, uint64_t seed) {
+    Store *store = &world->store;
+    if (store->journal.lock) return ens_refuse_write(store, __func__);
+    void *stored = write_value(store, &store->columns[SEED_COLUMN], 0);
+    if (stored) memcpy(stored, &seed, sizeof seed);
+    return stored ? ENS_OK : ENS_ERROR_MEMORY;
+}
+
+uint64_t ens_count_rolls(Store *store) {
+    const Numbers *columns = &store->book->dice_columns;
+    uint64_t rolls = 0;
+    for (uint32_t i = 0; i < columns->count; i++) rolls += load_word(value_at(&store->columns[columns->items[i]], 0));
+    return rolls;
+}
+
+bool ens_rolled(const ens_world *world) { return ens_count_rolls(store_of(world)) != world->rolls_before; }

@@ -6,6 +6,7 @@
 #include "ensue/clock.h"
 #include "rules/schedule.h"
 #include "store/journal.h"
+#include "store/swaps.h"
 
 enum { PHASES = ENS_MAX_PHASES + 1, MAX_SUSPECTS = 12 };
 
@@ -14,7 +15,7 @@ typedef struct Waiting {
     const Type *event;
     void *payload;
     const char *rule;
-    int32_t cause;
+    int32_t cause; /* below -1, it is in an earlier action: -2 is the beat before the first */
     uint32_t chain;
     uint32_t next; /* these count from 1, so that 0 is none */
     uint32_t timer;
@@ -36,19 +37,44 @@ typedef struct Queue {
 typedef struct Savepoint {
     Mark journal;
     ArenaMark payloads;
-    uint32_t beats, spans, waiting;
+    uint32_t beats, spans, waiting, inputs;
     const Rule *rule; /* that opened it, or NULL for the host */
     uint32_t nesting;
-    bool had_failed, had_halted;
+    bool had_failed, had_halted, was_haunted;
+    bool is_preview;
+    uint64_t rolls_before; /* the world's, outside a preview */
 } Savepoint;
 
 typedef struct Frame Frame;
+typedef struct Input Input;
+
+/* How the layer above follows a world, once it has any need to. */
+typedef struct Observer {
+    /* Around each input or flush, inside its action. */
+    void (*begin_input)(ens_world *world, const Input *input);
+    void (*end_input)(ens_world *world, ens_status outcome);
+
+    /* The outermost action may be about to commit. This gets the memory for that, or fails the action. */
+    void (*prepare)(ens_world *world);
+
+    /* It is over, and the journal has all of it that stands. */
+    void (*commit)(ens_world *world);
+} Observer;
+
+/* An input as a recording has it. It is kept here so that a savepoint can take it back. */
+typedef struct NotedInput {
+    const void *bytes;
+    size_t size;
+    Stretch writes; /* the records that those bytes cover */
+} NotedInput;
 
 struct ens_world {
     Store store;
     const Rule *rule; /* that is running; NULL for the host */
     Frame *frame;
     Clock *clock;
+    Pause *pause;
+    const Observer *observer; /* or NULL */
     int32_t beat;
     uint32_t chain; /* links from the action's start to here */
     uint32_t nesting;
@@ -57,7 +83,9 @@ struct ens_world {
     uint64_t phased;     /* a bit for each named phase that has watchers or endings */
     uint64_t untested;   /* the phases whose endings have not been tested since the last beat */
     bool checks_changes; /* there are checks, or fields to vet */
-    bool tracing;        /* the changes at hand come from several beats, so each notice must find its own */
+    bool traced;         /* each beat gets its hooks' contributions, and each rule's writes a span */
+    bool has_spans;      /* it is traced or phased */
+    bool blaming;        /* the changes at hand come from several beats, so each notice must find its own */
     bool linked;         /* the last action's beats have their tree of causes */
     char no_fields;      /* the payload of every event that has none */
     bool halted;
@@ -65,7 +93,8 @@ struct ens_world {
 
     Array(Savepoint) savepoints;
     uint32_t rule_savepoints;
-    uint32_t unopened; /* transactions that there was no memory to open */
+    uint32_t transactions, previews; /* the host's; a preview is both */
+    uint32_t unopened;               /* transactions that there was no memory to open */
     Array(ens_beat) beats;
     Arena payloads;
     ens_action last_action;
@@ -73,16 +102,31 @@ struct ens_world {
     Pairs turns;            /* a stack of the attached rules that are yet to run */
     Pairs notices;          /* a round's watchers, in order */
     Pairs attached_notices; /* for those that are attached: the change and the attachment */
-    Pairs spans;            /* a journal position, and the beat that ran from there */
-    Pairs writes;           /* from ens_journal_list_writes, while `tracing` */
+    Pairs spans;            /* a journal position, and what ran from there: a rule's label above a beat */
+    Pairs writes;           /* from ens_journal_list_writes, while `blaming` */
     Entities batch;
-    Array(uint64_t) input;
+    Words input;
+    Array(NotedInput) inputs;
     ens_changes *pure_changes, *no_changes;
     Arena explanations;
     uint32_t explaining;
     Schedule schedule;
     uint16_t *likely_writes; /* by event number, and at 0 for ens_every: the column that its rules last wrote */
     uint32_t phase_seen[PHASES];
+
+    /* For choices. */
+    uint64_t beats_before; /* that have ever committed */
+    uint64_t tickets;
+    ens_list backlog;        /* of the pause that this input has resumed */
+    uint64_t backlog_phases; /* those whose watchers have yet to read it */
+    bool haunted;            /* this action has the backlog's ghosts */
+    Array(Record) unseen;
+    Words parcels;
+    Swaps swaps;
+
+    struct History *history; /* the layer above's, or NULL */
+    uint64_t rolls_before;   /* for ens_rolled */
+    bool admitted;           /* the writes being replayed have been through the checks */
 
     size_t largest_flush;
     uint32_t suspect_count;
@@ -96,6 +140,11 @@ struct ens_world {
 static inline ens_world *engine_of(const ens_world *world) { return (ens_world *)world; }
 static inline ens_status failure_of(const ens_world *world) { return world->store.reporter.failure; }
 static inline bool is_host(const ens_world *world) { return !world->rule && !world->store.journal.lock; }
+
+static inline bool is_waiting(const ens_world *world) { return world->store.columns[CHOICE_COLUMN].head.count != 0; }
+static inline Savepoint *innermost(const ens_world *world) {
+    return &world->savepoints.items[world->savepoints.count - 1];
+}
 
 #define FAIL(world, ...) REPORT(&(world)->store, __VA_ARGS__)
 

@@ -33,7 +33,7 @@ HOT_INLINE void run_unattached(ens_world *world, Frame *frame, const Rule *rule)
 
 /* Notes on world->turns each rule of the attachment that has this role in the stage. */
 HOT_INLINE void add_turns(ens_world *world, const Stage *stage, uint32_t role, const Tie *tie) {
-    RuleList rules = world->store.book->bundles.items[tie->bundle]->rules;
+    RuleList rules = bundle_at(world->store.book, tie->bundle)->rules;
     for (const Rule **rule = rules.items; rule < rules.items + rules.count; rule++) {
         if ((*rule)->trigger != stage->trigger || (*rule)->role != role) continue;
         uint64_t turn = (uint64_t)(*rule)->number << 32 | slot_of(tie->attachment.id);
@@ -191,6 +191,11 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
     frame.call.event_ = payload;
     frame.call.timer = timer;
     frame.owner = beat->entity;
+    if (UNLIKELY(world->traced)) {
+        /* No beat can begin, and move this one, until the hooks are done. */
+        frame.contributions = &beat->contributions;
+        frame.contribution_memory = &world->payloads;
+    }
     take_turns(world, &frame, event->plan->turns, event->plan->turn_count);
     leave_frame(world, &frame);
     if (prefetches) note_likely_column(world, event->number);
@@ -241,7 +246,7 @@ ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payl
     if (!event) return status;
     if (!payload && event->desc.size) return refuse_null_payload(world, "ens_evaluate", event);
 
-    reporter->catching++;
+    begin_catching(reporter);
     if (may_nest(world)) {
         uint32_t explains = report != NULL;
         if (explains && !world->explaining) arena_clear(&world->explanations);
@@ -249,6 +254,7 @@ ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payl
         enter_frame(world, &frame, event->handle);
         frame.call.event_ = payload ? payload : &frame;
         frame.contributions = report ? &report->contributions : NULL;
+        frame.contribution_memory = &world->explanations;
         world->nesting++, world->explaining += explains, world->watchful += explains;
         take_turns(world, &frame, event->plan->turns, event->plan->writing_turn);
         world->nesting--, world->explaining -= explains, world->watchful -= explains;
@@ -256,7 +262,6 @@ ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payl
         if (report) report_verdict(world, &frame, report);
         status = frame.verdict;
     }
-    if (reporter->failure) status = reporter->failure;
-    if (--reporter->catching == 0) reporter->failure = ENS_OK;
-    return status;
+    ens_status failure = end_catching(reporter);
+    return failure ? failure : status;
 }

@@ -4,6 +4,7 @@
 
 #include "rules/action.h"
 #include "rules/calls.h"
+#include "store/ring.h"
 
 /* The event's type, if the payload is good for it. Otherwise it reports why not, sets `status`, and returns NULL. */
 COLD const Type *ens_vet_event(ens_world *world, ens_type handle, const void *payload, ens_status *status);
@@ -19,7 +20,10 @@ ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_
 /* A system's run, as a beat. */
 void ens_run_system(ens_world *world, const Rule *system, int32_t cause);
 
+#define OWNED_TIMERS ((Ring){OWNED_TIMERS_COLUMN, TIMER_LINKS_COLUMN, 0})
+
 bool ens_init_timers(ens_world *world);
+bool ens_start_every(ens_world *world, const Rule *rule, uint32_t owner);
 
 /* Fires a timer as a beat, unless it is no longer due. With `may_wait`, one whose event has a phase queues instead. */
 void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait);

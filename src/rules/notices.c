@@ -191,10 +191,10 @@ static void consider_attached_to(ens_world *world, uint8_t reader, uint32_t posi
     Store *store = &world->store;
     const Change *change = &store->changes.items[position];
     const Column *heads = &store->columns[ATTACHED_COLUMN];
-    if (!is_present(heads, change->slot) && !is_ghost(heads, change->slot)) return;
+    if (!is_present(heads, change->slot) && !ens_has_ghost_ties(store, change->slot)) return;
     for (RingHead at = *head_at(store, ATTACHED, change->slot); at.count; step_ring(store, ATTACHED, &at)) {
         const Attachment *attachment = attachment_at(store, at.first);
-        RuleList rules = store->book->bundles.items[attachment->bundle]->rules;
+        RuleList rules = bundle_at(store->book, attachment->bundle)->rules;
         for (uint32_t i = 0; i < rules.count; i++) {
             const Rule *rule = rules.items[i];
             if (rule->step < ENS_STEP_CHECK || rule->reader != reader ||

@@ -16,7 +16,7 @@ void ens_run_notices(ens_world *world);
 /* A round of one reader's watchers, for the changes last read, which began at `from`. Returns whether any ran. */
 static inline bool run_round(ens_world *world, uint8_t reader, uint32_t from) {
     if (!world->store.changes.count || failure_of(world) || !ens_choose(world, reader)) return false;
-    if (world->tracing && !ens_journal_list_writes(&world->store, from, &world->writes)) return false;
+    if (world->blaming && !ens_journal_list_writes(&world->store, from, &world->writes)) return false;
     world->chain++;
     ens_run_notices(world);
     return true;
@@ -62,10 +62,11 @@ HOT_INLINE ens_status admit_changes(ens_world *world, bool restoring) {
     Store *store = &world->store;
     ens_status rejected = ENS_OK;
     if (UNLIKELY(!ens_journal_read(store, world->seen))) return ENS_OK;
-    if (world->checks_changes && store->changes.count) rejected = ens_check_changes(world, restoring);
+    bool is_new = !restoring || !world->admitted;
+    if (world->checks_changes && store->changes.count && is_new) rejected = ens_check_changes(world, restoring);
     world->seen = store->journal.records.count;
     store->journal.written = WRITTEN;
-    if (store->has_flips && store->book->has_everies && !failure_of(world)) ens_update_everies(world);
+    if (store->has_flips && store->book->has_everies && is_new && !failure_of(world)) ens_update_everies(world);
     return rejected;
 }
 

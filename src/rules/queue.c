@@ -1,5 +1,6 @@
 /* Emitting events: into the queue from a rule, and as an input from the host. */
 #include "rules/events.h"
+#include "rules/inputs.h"
 
 HOT_INLINE Waiting *enqueue(ens_world *world, uint32_t phase) {
     Queue *queue = &world->queue;
@@ -22,34 +23,13 @@ HOT_INLINE Waiting *enqueue(ens_world *world, uint32_t phase) {
 
 bool ens_enqueue_event(ens_world *world, const Type *event, void *payload, const Rule *sender, uint32_t phase) {
     Waiting *waiting = payload ? enqueue(world, phase) : NULL;
-    if (waiting) waiting->event = event, waiting->payload = payload, waiting->rule = sender->name;
+    if (waiting) waiting->event = event, waiting->payload = payload, waiting->rule = sender ? sender->name : NULL;
     return waiting != NULL;
 }
 
 void ens_enqueue_timer(ens_world *world, uint32_t slot, uint32_t phase) {
     Waiting *waiting = enqueue(world, phase);
     if (waiting) waiting->timer = slot, waiting->chain = 0;
-}
-
-static NEVER_INLINE ens_status take_input(ens_world *world, const Type *event, const void *payload) {
-    /* The payload may be an earlier beat's, which the flush and this action are about to overwrite. */
-    if (UNLIKELY(arena_holds(&world->payloads, payload))) {
-        if (!array_reserve(&world->store.memory, &world->input, event->desc.size / 8 + 1)) return ENS_ERROR_MEMORY;
-        copy_bytes(world->input.items, payload, event->desc.size);
-        payload = world->input.items;
-    }
-    ens_status outcome = open_input(world);
-    if (UNLIKELY(outcome)) return outcome;
-    void *kept = keep_payload(world, event, payload);
-    if (LIKELY(kept && begin_beat(world, ENS_BEAT_INPUT, -1, NULL)))
-        outcome = ens_dispatch(world, event, kept, (ens_timer){0});
-    if (UNLIKELY(outcome == ENS_REFUSED)) {
-        FAIL(world, ENS_REFUSED, "%s", shown(world->beats.items[world->beat].reason));
-    } else {
-        ens_finish_beat(world);
-    }
-    ens_status failure = ens_close_action(world, outcome != ENS_REFUSED);
-    return failure ? failure : outcome;
 }
 
 /* An event is not part of the changeset, so nothing would put the real entity in a stand-in's place. */
@@ -85,7 +65,7 @@ HOT_INLINE ens_status emit(ens_world *world, ens_type handle, const void *payloa
     ens_status status = ENS_OK;
     const Type *event = need_event(world, handle, payload, &status);
     if (UNLIKELY(!event)) return status;
-    return is_host(world) ? take_input(world, event, payload)
+    return is_host(world) ? ens_take_input(world, event, payload)
                           : emit_from_rule(world, event, payload, ahead ? AHEAD : event->phase);
 }
 

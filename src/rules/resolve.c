@@ -1,9 +1,11 @@
 /* The order of resolution: what follows a beat, and which beat comes next. */
 #include "rules/events.h"
 #include "rules/notices.h"
+#include "rules/pause.h"
 
 HOT_INLINE void after_rules(ens_world *world) {
     if (UNLIKELY(world->rule_savepoints | world->unopened)) ens_close_rule_savepoints(world);
+    if (UNLIKELY(world->traced)) ens_note_span(world);
     check_limits(world);
 }
 
@@ -25,6 +27,7 @@ static void end_game(ens_world *world, const Rule *rule, void *payload) {
     if (failure_of(world) || !write_clock(world)) return;
     world->clock->ended = true;
     clear_queue(&world->queue);
+    ens_drop_choices(world);
     if (ens_enqueue_event(world, rule->type, payload, rule, AHEAD)) world->queue.ending = world->queue.waiting.count;
 }
 
@@ -60,14 +63,12 @@ void ens_finish_beat(ens_world *world) {
 }
 
 static bool run_phase_watchers(ens_world *world, uint32_t phase) {
-    Store *store = &world->store;
     uint32_t from = world->phase_seen[phase];
-    if (!(store->book->watcher_phases & bit_of(phase)) || from == store->journal.records.count) return false;
-    world->phase_seen[phase] = store->journal.records.count;
-    world->tracing = true;
-    bool ran = ens_journal_read(store, from) && run_round(world, (uint8_t)(WATCH_READER + phase), from);
+    if (!has_unseen(world, phase)) return false;
+    world->blaming = true;
+    bool ran = ens_read_unseen(world, phase) && run_round(world, (uint8_t)(WATCH_READER + phase), from);
     if (ran) ens_finish_beat(world);
-    world->tracing = false;
+    world->blaming = false;
     return ran;
 }
 
@@ -92,8 +93,10 @@ HOT_INLINE void resolve_waiting(ens_world *world, uint32_t number) {
         if (waiting.timer) ens_fire_timer(world, waiting.timer, false);
         return;
     }
-    if (!begin_beat(world, number == queue->ending ? ENS_BEAT_ENDING : ENS_BEAT_EVENT, waiting.cause, waiting.rule))
-        return;
+    ens_beat *beat =
+        begin_beat(world, number == queue->ending ? ENS_BEAT_ENDING : ENS_BEAT_EVENT, waiting.cause, waiting.rule);
+    if (UNLIKELY(!beat)) return;
+    if (UNLIKELY(waiting.cause < -1)) set_cause(beat, waiting.cause);
     ens_dispatch(world, waiting.event, waiting.payload, (ens_timer){0});
     ens_finish_beat(world);
 }
@@ -111,6 +114,7 @@ static const Rule *next_system(ens_world *world) {
 void ens_drain(ens_world *world) {
     Queue *queue = &world->queue;
     while (!failure_of(world)) {
+        if (UNLIKELY(is_waiting(world))) return;
         queue->last_ahead = 0;
         if (queue->first_ahead) {
             uint32_t number = queue->first_ahead;

@@ -1,5 +1,6 @@
 /* Running a system. */
 #include "rules/events.h"
+#include "rules/inputs.h"
 
 void ens_run_system(ens_world *world, const Rule *system, int32_t cause) {
     if (!begin_beat(world, ENS_BEAT_SYSTEM, cause, system->name)) return;
@@ -24,9 +25,6 @@ ens_status ens_run(ens_world *world, const char *name) {
         check_limits(world);
         return failure_of(world);
     }
-    ens_status status = open_input(world);
-    if (status) return status;
-    ens_run_system(world, system, -1);
-    ens_finish_beat(world);
-    return ens_close_action(world, true);
+    ens_status status = ens_await_input(world);
+    return status ? status : ens_perform(world, &(Input){.kind = INPUT_SYSTEM, .system = system});
 }

@@ -3,8 +3,6 @@
 #include "rules/notices.h"
 #include "store/ring.h"
 
-#define OWNED_TIMERS ((Ring){OWNED_TIMERS_COLUMN, TIMER_LINKS_COLUMN, 0})
-
 /* `draft` has its period, owner, and event or rule. Returns the slot, or NOWHERE. */
 static uint32_t start_timer(ens_world *world, Timer draft, int64_t after) {
     Store *store = &world->store;
@@ -58,15 +56,15 @@ static bool refresh_schedule(Store *store, uint32_t slot) {
     return ens_schedule_refresh(store, &world_of(store)->schedule, slot);
 }
 
-static bool start_every(ens_world *world, const Rule *rule, uint32_t owner) {
-    return start_timer(world, (Timer){.period = rule->desc.period, .owner = owner, .rule = rule->number},
+bool ens_start_every(ens_world *world, const Rule *rule, uint32_t owner) {
+    return start_timer(world, (Timer){.period = rule->desc.period, .owner = owner, .rule = rule_label(rule)},
                        rule->desc.period) != NOWHERE;
 }
 
 static void stop_every(Store *store, const Rule *rule, uint32_t owner) {
     for (RingHead at = head_of(store, OWNED_TIMERS, owner); at.count; step_ring(store, OWNED_TIMERS, &at)) {
         const Timer *timer = timer_at(store, at.first);
-        if (timer->event || timer->rule != rule->number) continue;
+        if (timer->rule != rule_label(rule)) continue;
         end_timer(store, at.first);
         return;
     }
@@ -80,7 +78,7 @@ bool ens_init_timers(ens_world *world) {
     world->schedule.places = make_cells(sizeof(uint32_t));
     store->columns[OWNED_TIMERS_COLUMN].untie = untie_owner;
     for (uint32_t i = 0; i < store->book->world_everies.count; i++) {
-        if (!start_every(world, store->book->world_everies.items[i], 0)) return false;
+        if (!ens_start_every(world, store->book->world_everies.items[i], 0)) return false;
     }
     return true;
 }
@@ -90,7 +88,7 @@ void ens_update_everies(ens_world *world) {
     for (uint32_t i = 0; i < world->notices.count && !failure_of(world); i++) {
         Notice notice = notice_at(world, i);
         if (notice.kind == ENS_ENTERED) {
-            start_every(world, notice.rule, notice.change->slot);
+            ens_start_every(world, notice.rule, notice.change->slot);
         } else {
             stop_every(&world->store, notice.rule, notice.change->slot);
         }
@@ -124,8 +122,8 @@ void ens_fire_timer(ens_world *world, uint32_t slot, bool may_wait) {
     if (column) {
         ens_dispatch(world, column->type, payload, handle);
     } else {
-        beat->rule = store->book->rules.items[timer->rule]->name;
-        run_every(world, store->book->rules.items[timer->rule], beat->entity, handle);
+        beat->rule = rule_name(store->book, timer->rule);
+        run_every(world, rule_at(store->book, timer->rule), beat->entity, handle);
     }
     ens_finish_beat(world);
 }
@@ -218,7 +216,7 @@ ens_timer_info ens_read_timer(const ens_world *world, ens_timer handle) {
         info.payload =
             is_present(column, slot_of(handle.id)) ? value_at(column, slot_of(handle.id)) : column->type->defaults;
     } else {
-        info.rule = store->book->rules.items[timer->rule]->name;
+        info.rule = rule_name(store->book, timer->rule);
     }
     return info;
 }

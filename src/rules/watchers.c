@@ -12,7 +12,7 @@ static bool enter_beat_of(ens_world *world, Notice notice) {
     int32_t writer = ens_last_writer(world, notice.change);
     ens_beat *beat = notice.rule->phase ? begin_beat(world, ENS_BEAT_WATCHER, writer, notice.rule->name) : NULL;
     if (beat) beat->entity = entity_at(&world->store, notice.change->slot);
-    if (!notice.rule->phase) resume_beat(world, writer);
+    if (!notice.rule->phase && writer != NO_WRITER) resume_beat(world, writer);
     return !failure_of(world);
 }
 
@@ -41,7 +41,7 @@ static NEVER_INLINE void run_batch(ens_world *world, Frame *frame, uint32_t firs
     if (rule->desc.pure) ens_begin_pure(world, frame);
     for (uint32_t i = first; i < end && !failure_of(world); i++) {
         Notice notice = notice_at(world, i);
-        if (world->tracing && !enter_beat_of(world, notice)) break;
+        if (world->blaming && !enter_beat_of(world, notice)) break;
         ens_describe_notice(world, frame, notice);
         if (i == first) call_around_batch(world, frame, rule->desc.begin);
         if (rule->run && !failure_of(world)) call_back(world, frame, rule->run);
@@ -83,7 +83,7 @@ void ens_run_notices(ens_world *world) {
         const Pair *notices = world->notices.items;
         ens_describe_notice(world, &frame, notice);
         end = ens_end_of_batch(world, at, rule);
-        if (rule->bundle || world->tracing || world->watchful || rule->desc.pure || rule->desc.begin ||
+        if (rule->bundle || world->blaming || world->watchful || rule->desc.pure || rule->desc.begin ||
             rule->desc.end) {
             run_batch(world, &frame, at, end);
         } else if (outgrows_cache(store) && end - at > 2 * LEAD) {

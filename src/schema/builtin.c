@@ -1,7 +1,15 @@
 #include "schema/schema.h"
 
-#define FIELD(Struct, member, field_kind) \
-    { .name = #member, .kind = ENS_FIELD_##field_kind, .offset = offsetof(Struct, member) }
+/* Saves hold these names. */
+#define NAMED_FIELD(field_name, Struct, member, field_kind) \
+    { .name = (field_name), .kind = ENS_FIELD_##field_kind, .offset = offsetof(Struct, member) }
+#define FIELD(Struct, member, field_kind) NAMED_FIELD(#member, Struct, member, field_kind)
+
+#define PARCELS_FIELD(Struct, member)                                                  \
+    {                                                                                  \
+        .name = #member, .kind = ENS_FIELD_LIST, .item_kind = (ens_field_kind)PARCELS, \
+        .offset = offsetof(Struct, member)                                             \
+    }
 
 static bool add(ens_rulebook *book, SpaceId space, ens_type_desc desc) {
     return ens_add_hidden_type(book, space, &desc) != NULL;
@@ -21,10 +29,14 @@ bool ens_add_builtins(ens_rulebook *book) {
         FIELD(Timer, owner, UINT32), FIELD(Timer, event, UINT16), FIELD(Timer, rule, UINT16),
     };
     const ens_field_desc attachment[] = {
-        FIELD(Attachment, order, UINT64),           FIELD(Attachment, bundle, UINT32),
-        FIELD(Attachment, subject, UINT32),         FIELD(Attachment, holder, UINT32),
-        FIELD(Attachment, of_subject.next, UINT32), FIELD(Attachment, of_subject.previous, UINT32),
-        FIELD(Attachment, of_holder.next, UINT32),  FIELD(Attachment, of_holder.previous, UINT32),
+        FIELD(Attachment, order, UINT64),
+        FIELD(Attachment, bundle, UINT32),
+        FIELD(Attachment, subject, UINT32),
+        FIELD(Attachment, holder, UINT32),
+        NAMED_FIELD("next", Attachment, of_subject.next, UINT32),
+        NAMED_FIELD("previous", Attachment, of_subject.previous, UINT32),
+        NAMED_FIELD("next_held", Attachment, of_holder.next, UINT32),
+        NAMED_FIELD("previous_held", Attachment, of_holder.previous, UINT32),
     };
     const ens_field_desc clock[] = {
         FIELD(Clock, tick, INT64),
@@ -32,12 +44,14 @@ bool ens_add_builtins(ens_rulebook *book) {
         FIELD(Clock, attachments_ordered, UINT64),
         FIELD(Clock, ended, BOOL),
     };
-    const ens_field_desc attached[] = {
-        FIELD(Attached, ring.first, UINT32),    FIELD(Attached, ring.count, UINT32),
-        FIELD(Attached, first.order, UINT64),   FIELD(Attached, first.attachment, ATTACHMENT),
-        FIELD(Attached, first.holder, UINT32),  FIELD(Attached, first.bundle, UINT32),
-        FIELD(Attached, second.order, UINT64),  FIELD(Attached, second.attachment, ATTACHMENT),
-        FIELD(Attached, second.holder, UINT32), FIELD(Attached, second.bundle, UINT32),
+    const ens_field_desc choice[] = {PARCELS_FIELD(Choice, options), FIELD(Choice, rule, UINT16),
+                                     FIELD(Choice, cancellable, BOOL)};
+    const ens_field_desc pause[] = {PARCELS_FIELD(Pause, queue), PARCELS_FIELD(Pause, backlog),
+                                    PARCELS_FIELD(Pause, cancel), FIELD(Pause, paused, BOOL)};
+    const ens_field_desc parcel[] = {
+        FIELD(Parcel, role, UINT8),        FIELD(Parcel, has_value, BOOL), FIELD(Parcel, type, UINT16),
+        FIELD(Parcel, rule, UINT16),       FIELD(Parcel, phase, UINT16),   FIELD(Parcel, slot, UINT32),
+        FIELD(Parcel, generation, UINT32),
     };
     const ens_field_desc head[] = {FIELD(RingHead, first, UINT32), FIELD(RingHead, count, UINT32)};
     const ens_field_desc links[] = {FIELD(RingLinks, next, UINT32), FIELD(RingLinks, previous, UINT32)};
@@ -52,9 +66,12 @@ bool ens_add_builtins(ens_rulebook *book) {
            add(book, ATTACHMENTS, DESC("ens_attachment", COMPONENT, attachment, Attachment)) && add_child(book) &&
            add(book, ENTITIES, DESC("ens_children", COMPONENT, head, RingHead)) &&
            add(book, ENTITIES, DESC("ens_timers", COMPONENT, head, RingHead)) &&
-           add(book, ENTITIES, DESC("ens_attached", COMPONENT, attached, Attached)) &&
+           add(book, ENTITIES, DESC("ens_attached", COMPONENT, head, Attached)) &&
            add(book, ENTITIES, DESC("ens_held", COMPONENT, head, RingHead)) &&
+           add(book, ENTITIES, DESC("ens_choice", COMPONENT, choice, Choice)) &&
            add(book, TIMERS, DESC("ens_timer_links", COMPONENT, links, RingLinks)) &&
            add(book, ENTITIES, DESC("ens_clock", SINGLETON, clock, Clock)) &&
-           add(book, ENTITIES, DESC("ens_seed", SINGLETON, seed, uint64_t));
+           add(book, ENTITIES, DESC("ens_seed", SINGLETON, seed, uint64_t)) &&
+           add(book, ENTITIES, DESC("ens_pause", SINGLETON, pause, Pause)) &&
+           add(book, ENTITIES, DESC("ens_parcel", COMPONENT, parcel, Parcel));
 }

@@ -18,9 +18,12 @@ enum {
     OWNED_TIMERS_COLUMN,
     ATTACHED_COLUMN,
     HELD_COLUMN,
+    CHOICE_COLUMN,
     TIMER_LINKS_COLUMN,
     CLOCK_COLUMN,
     SEED_COLUMN,
+    PAUSE_COLUMN,
+    PARCEL_COLUMN, /* always empty: it is there for its type */
     BUILTIN_COUNT
 };
 
@@ -40,7 +43,7 @@ typedef struct Timer {
     uint64_t order; /* among the timers due together */
     uint32_t owner;
     uint16_t event; /* its column, or 0 for an ens_every */
-    uint16_t rule;  /* the ens_every */
+    uint16_t rule;  /* the label of the ens_every, or 0 */
 } Timer;
 
 typedef struct Attachment {
@@ -58,7 +61,7 @@ typedef struct Tie {
 } Tie;
 
 /* A subject's ring of attachments. It fills one cache line, with a copy of the first ties, which spares dispatch a
- * miss. */
+ * miss. The copy is in no field, so it is neither hashed nor saved. */
 typedef struct Attached {
     RingHead ring;
     Tie first, second;
@@ -70,5 +73,44 @@ typedef struct Clock {
     uint64_t timers_ordered, attachments_ordered;
     bool ended;
 } Clock;
+
+/* A player's open choice. */
+typedef struct Choice {
+    ens_list options; /* parcels */
+    uint16_t rule;
+    bool cancellable;
+    uint64_t ticket, origin; /* in no field, like a parcel's origin */
+} Choice;
+
+/* What is left of an action that waits for choices. Each list is of parcels. */
+typedef struct Pause {
+    ens_list queue;
+    ens_list backlog; /* what the journal would have told the rest of the action */
+    ens_list cancel;  /* the components that the action changed, as they were; empty if it cannot be cancelled */
+    bool paused;
+} Pause;
+
+/* Saves hold these numbers. */
+typedef enum ParcelRole {
+    PARCEL_OPTION = 1,
+    PARCEL_AHEAD,   /* an event from ens_emit_next */
+    PARCEL_EVENT,   /* an event in its phase */
+    PARCEL_DUE,     /* a timer that this tick has yet to fire */
+    PARCEL_TIMER,   /* one that waits for its event's phase */
+    PARCEL_SYSTEM,  /* a system that this tick has yet to run */
+    PARCEL_UNSEEN,  /* a component as the watchers of a phase last saw it */
+    PARCEL_REMOVED, /* the last value of one that has been removed */
+    PARCEL_GHOST,   /* a destroyed entity or attachment, or a component that it had */
+    PARCEL_BEFORE   /* a component as it was before the action */
+} ParcelRole;
+
+/* An item of the one kind of list whose items differ in type. Its value follows it, padded to a whole word. */
+typedef struct Parcel {
+    uint8_t role;
+    bool has_value;
+    uint16_t type, rule, phase;
+    uint32_t slot, generation;
+    uint64_t origin; /* the beat that caused it, counted from 1 over the world's life, or 0. It is in no field. */
+} Parcel;
 
 #endif

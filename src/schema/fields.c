@@ -1,56 +1,28 @@
 #include "schema/fields.h"
 
 const char *ens_kind_name(unsigned kind) {
-    static const char names[][12] = {"characters", "bool",   "int8",       "int16", "int32",  "int64", "uint8",
-                                     "uint16",     "uint32", "uint64",     "float", "double", "enum",  "entity",
-                                     "prefab",     "timer",  "attachment", "text",  "list"};
+    static const char names[][12] = {"characters", "bool",   "int8",       "int16", "int32",  "int64",  "uint8",
+                                     "uint16",     "uint32", "uint64",     "float", "double", "enum",   "entity",
+                                     "prefab",     "timer",  "attachment", "text",  "list",   "parcels"};
     return names[kind];
 }
 
-static uint64_t raw_bits(uint32_t size, const void *element) {
-    uint8_t byte;
-    uint16_t half;
-    uint32_t word;
-    switch (size) {
-    case 1: memcpy(&byte, element, size); return byte;
-    case 2: memcpy(&half, element, size); return half;
-    case 4: memcpy(&word, element, size); return word;
-    default: return load_word(element);
-    }
-}
-
-/* This tests bits and not values, so it holds under -ffast-math. */
-uint64_t ens_element_bits(ens_field_kind kind, const void *element) {
-    uint64_t bits = raw_bits(kind_size(kind), element);
-    if (kind == ENS_FIELD_FLOAT && (bits & INT32_MAX) > 0x7F800000) return 0x7FC00000;
-    if (kind == ENS_FIELD_DOUBLE && (bits & INT64_MAX) > UINT64_C(0x7FF) << 52) return UINT64_C(0xFFF) << 51;
-    return bits;
-}
-
 void ens_canonicalise(ens_field_kind kind, void *element) {
-    uint64_t bits = ens_element_bits(kind, element);
-    if (kind == ENS_FIELD_FLOAT) memcpy(element, &(uint32_t){(uint32_t)bits}, sizeof(float));
-    if (kind == ENS_FIELD_DOUBLE) memcpy(element, &bits, sizeof(double));
+    store_bits(element, kind_size(kind), element_bits(kind, element));
 }
-
-static bool is_signed(ens_field_kind kind) {
-    return (kind >= ENS_FIELD_INT8 && kind <= ENS_FIELD_INT64) || kind == ENS_FIELD_ENUM;
-}
-
-static uint64_t sign_bit(ens_field_kind kind) { return UINT64_C(1) << (kind_size(kind) * 8 - 1); }
 
 double ens_number_value(ens_field_kind kind, const void *element) {
     float single;
     double wide;
     if (kind == ENS_FIELD_FLOAT) return memcpy(&single, element, sizeof single), (double)single;
     if (kind == ENS_FIELD_DOUBLE) return memcpy(&wide, element, sizeof wide), wide;
-    uint64_t bits = raw_bits(kind_size(kind), element);
-    return is_signed(kind) ? (double)(int64_t)((bits ^ sign_bit(kind)) - sign_bit(kind)) : (double)bits;
+    uint64_t bits = widened(kind, element_bits(kind, element));
+    return is_signed(kind) ? (double)(int64_t)bits : (double)bits;
 }
 
 uint64_t ens_number_rank(ens_field_kind kind, const void *element) {
-    uint64_t bits = ens_element_bits(kind, element), sign = sign_bit(kind);
-    if (kind != ENS_FIELD_FLOAT && kind != ENS_FIELD_DOUBLE) return is_signed(kind) ? bits ^ sign : bits;
+    uint64_t bits = element_bits(kind, element), sign = sign_bit(kind);
+    if (!is_float(kind)) return is_signed(kind) ? bits ^ sign : bits;
     return bits & sign ? sign - (bits ^ sign) : sign + bits;
 }
 
@@ -152,10 +124,10 @@ void ens_copy_fields(const Type *type, uint64_t fields, void *to, const void *fr
     }
 }
 
-void ens_visit_values(const Type *type, const void *value, Pool *pool, void (*visit)(Pool *, uint64_t)) {
+void ens_visit_ids(const Type *type, const void *start, Stretch bytes, IdVisitor *visit, void *context) {
     for (uint64_t fields = type->values; fields;) {
         const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
-        const char *ids = (const char *)value + field->offset;
-        for (size_t i = 0; i < element_count(field); i++) visit(pool, load_word(ids + i * sizeof(uint64_t)));
+        for (Stretch ids = elements_within(field, bytes); ids.first < ids.end; ids.first++)
+            visit(context, (char *)start + (field->offset + ids.first * sizeof(uint64_t) - bytes.first));
     }
 }

@@ -11,6 +11,23 @@ typedef struct FieldSet {
     const uint64_t *bytes; /* a value whose bytes are 0xFF in those fields and 0 elsewhere; NULL if the type is large */
 } FieldSet;
 
+/* Names for the numbers that a field holds, since those numbers mean nothing outside one rulebook. */
+typedef struct Labels {
+    const char *const *names; /* "" for none */
+    const uint64_t *hashes;   /* of the names; 0 for none */
+    uint32_t count;
+    uint8_t table;
+} Labels;
+
+/* Saves hold these numbers. All but the types and enums start with none. */
+enum { NO_LABELS, TYPE_LABELS, PREFAB_LABELS, RULE_LABELS, BUNDLE_LABELS, PHASE_LABELS, ENUM_LABELS };
+
+/* What hashes and saves need of a field. */
+typedef struct FieldForm {
+    uint64_t salt;
+    const Labels *labels; /* NULL if it holds plain numbers or handles */
+} FieldForm;
+
 typedef struct Type {
     ens_type handle;
     ens_type_desc desc;
@@ -24,8 +41,15 @@ typedef struct Type {
     uint8_t phase; /* of an event; 0 is before all named phases */
     bool has_arrays;
     bool scanned;
-    bool sealed;             /* only the library writes it */
-    const struct Plan *plan; /* which rules concern it, once the rulebook is frozen */
+    bool sealed;        /* only the library writes it */
+    bool is_cache;      /* it follows from other state, so it is neither hashed nor saved */
+    bool is_misaligned; /* some element could straddle two cache lines */
+
+    /* Filled in by freezing. */
+    bool is_packed; /* a save's row is its very bytes, unless it has a NaN */
+    uint64_t salt;
+    const FieldForm *forms;
+    const struct Plan *plan; /* which rules concern it */
 } Type;
 
 static inline bool is_large(const Type *type) { return type->desc.size > ENS_LARGE_SIZE; }
@@ -36,21 +60,56 @@ static inline bool is_item_kind(ens_field_kind kind) { return kind >= ENS_FIELD_
 static inline bool is_number(const ens_field_desc *field) { return field->kind <= ENS_FIELD_ENUM && !field->count; }
 
 static inline uint32_t kind_size(ens_field_kind kind) {
-    static const uint8_t sizes[] = {1, 1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 4, 8, 4, 8, 8, 8, 8};
+    static const uint8_t sizes[] = {1, 1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 4, 8, 4, 8, 8, 8, 8, 1};
     return sizes[kind];
 }
 
 static inline uint32_t element_count(const ens_field_desc *field) { return MAX(field->count, 1); }
 static inline uint32_t field_size(const ens_field_desc *field) { return kind_size(field->kind) * element_count(field); }
 
-/* Also takes TEXT_BYTES. */
+/* The kind of a field's elements, or of its list's items. */
+static inline ens_field_kind item_kind_of(const ens_field_desc *field) {
+    return field->kind == ENS_FIELD_LIST ? field->item_kind : field->kind;
+}
+
+static inline const FieldForm *form_of(const Type *type, const ens_field_desc *field) {
+    return &type->forms[field - type->desc.fields];
+}
+
+/* The field's elements that lie in some bytes of a value, which split none. It may be empty. */
+static inline Stretch elements_within(const ens_field_desc *field, Stretch bytes) {
+    uint32_t first = MAX(bytes.first, field->offset), end = MIN(bytes.end, field->offset + field_size(field));
+    uint32_t shift = lowest_bit(kind_size(field->kind));
+    return first < end ? (Stretch){(first - field->offset) >> shift, (end - field->offset) >> shift} : (Stretch){0};
+}
+
+static inline Stretch all_bytes(const Type *type) { return (Stretch){0, type->desc.size}; }
+
+static inline bool is_signed(ens_field_kind kind) {
+    return (kind >= ENS_FIELD_INT8 && kind <= ENS_FIELD_INT64) || kind == ENS_FIELD_ENUM;
+}
+static inline bool is_float(ens_field_kind kind) { return kind == ENS_FIELD_FLOAT || kind == ENS_FIELD_DOUBLE; }
+static inline uint64_t sign_bit(ens_field_kind kind) { return UINT64_C(1) << (kind_size(kind) * 8 - 1); }
+
+/* An integer's bits, as those of the 64-bit integer with the same value. */
+static inline uint64_t widened(ens_field_kind kind, uint64_t bits) {
+    return is_signed(kind) ? (bits ^ sign_bit(kind)) - sign_bit(kind) : bits;
+}
+
+/* Also takes TEXT_BYTES and PARCELS. */
 const char *ens_kind_name(unsigned kind);
 
 /* Gives all NaNs one bit pattern. */
 void ens_canonicalise(ens_field_kind kind, void *element);
 
-/* An element's bits: two elements are equal exactly when these are. */
-uint64_t ens_element_bits(ens_field_kind kind, const void *element);
+/* An element's bits: two elements are equal exactly when these are. It tests bits and not values, so it holds under
+ * -ffast-math. */
+HOT_INLINE uint64_t element_bits(ens_field_kind kind, const void *element) {
+    uint64_t bits = load_bits(element, kind_size(kind));
+    if (kind == ENS_FIELD_FLOAT && (bits & INT32_MAX) > 0x7F800000) return 0x7FC00000;
+    if (kind == ENS_FIELD_DOUBLE && (bits & INT64_MAX) > UINT64_C(0x7FF) << 52) return UINT64_C(0xFFF) << 51;
+    return bits;
+}
 
 /* A number's value, and an integer that sorts as it does. NaN sorts last. */
 double ens_number_value(ens_field_kind kind, const void *element);
@@ -65,7 +124,7 @@ HOT_INLINE double number_value(ens_field_kind kind, const void *element) {
 
 static inline bool element_differs(const ens_field_desc *field, const char *a, const char *b, size_t position) {
     size_t at = field->offset + position * kind_size(field->kind);
-    return ens_element_bits(field->kind, a + at) != ens_element_bits(field->kind, b + at);
+    return element_bits(field->kind, a + at) != element_bits(field->kind, b + at);
 }
 
 /* The first element from `start` on in which a field of two values differs; its count of elements if there is none. */
@@ -100,7 +159,11 @@ const ens_field_desc *ens_parse_field(Reporter *reporter, const Type *type, cons
 
 void ens_copy_fields(const Type *type, uint64_t fields, void *to, const void *from);
 
-/* Calls `visit` with the id of each text and list in a value. */
-void ens_visit_values(const Type *type, const void *value, Pool *pool, void (*visit)(Pool *, uint64_t));
+/* Calls `visit` with the address of each text and list id in some bytes of a value. `start` is where those begin. */
+void ens_visit_ids(const Type *type, const void *start, Stretch bytes, IdVisitor *visit, void *context);
+
+static inline void visit_value(const Type *type, const void *value, IdVisitor *visit, void *context) {
+    if (type->values) ens_visit_ids(type, value, all_bytes(type), visit, context);
+}
 
 #endif

@@ -148,7 +148,7 @@ bool ens_plan_rules(ens_rulebook *book) {
     for (uint32_t i = 0; !planner.failed && i < ranked.count; i++) {
         const Rule *rule = book->rules.items[ranked.items[i].value];
         plan_rule(&planner, rule);
-        if (rule->bundle) append(&planner, &book->bundles.items[rule->bundle->number]->rules, rule);
+        if (rule->bundle) append(&planner, &bundle_at(book, rule->bundle->label)->rules, rule);
     }
     for (uint32_t phase = 0; phase <= book->phases.count; phase++) {
         for (uint32_t i = 0; i < ranked.count; i++) {

@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "ensue/values.h"
-#include "schema/fields.h"
+#include "schema/parcels.h"
 
 static Interned *entry_at(const Pool *pool, uint32_t number) { return &pool->entries.items[number - 1]; }
 
@@ -79,9 +79,17 @@ void ens_pool_drop(Pool *pool, uint64_t id) {
     if (entry && entry->holders && --entry->holders == 0) list_unheld(pool, entry, (uint32_t)id);
 }
 
-static void each_text(Pool *pool, const Interned *list, void (*visit)(Pool *, uint64_t)) {
-    if (list->kind != ENS_FIELD_TEXT) return;
-    for (size_t at = 0; at < list->size; at += sizeof(ens_text)) visit(pool, load_word(list->bytes + at));
+void ens_hold_id(void *pool, char *id) { ens_pool_hold(pool, load_word(id)); }
+void ens_drop_id(void *pool, char *id) { ens_pool_drop(pool, load_word(id)); }
+
+static bool holds_ids(const Interned *list) { return list->kind == ENS_FIELD_TEXT || list->kind == PARCELS; }
+
+static void visit_items(const Pool *pool, const Interned *list, IdVisitor *visit, void *context) {
+    for (size_t at = 0; list->kind == ENS_FIELD_TEXT && at < list->size; at += sizeof(ens_text))
+        visit(context, list->bytes + at);
+    for (Parcels at = parcels_in(pool, list); next_parcel(&at);) {
+        if (at.value) visit_value(at.type, at.value, visit, context);
+    }
 }
 
 uint64_t ens_pool_intern(Pool *pool, uint8_t kind, const void *bytes, size_t size) {
@@ -103,27 +111,39 @@ uint64_t ens_pool_intern(Pool *pool, uint8_t kind, const void *bytes, size_t siz
     *entry = wanted;
     link_entry(pool, number);
     list_unheld(pool, entry, number);
-    each_text(pool, entry, ens_pool_hold);
+    visit_items(pool, entry, ens_hold_id, pool);
     return id_of(pool, number);
+}
+
+typedef struct Import {
+    Pool *pool;
+    const Pool *from;
+    bool failed;
+} Import;
+
+// NOLINTBEGIN(misc-no-recursion): a parcel can hold a list, and that a text
+static void import_item(void *context, char *item) {
+    Import *import = context;
+    uint64_t id = load_word(item), imported = ens_pool_import(import->pool, import->from, id);
+    import->failed |= id && !imported;
+    store_bits(item, sizeof id, imported);
 }
 
 uint64_t ens_pool_import(Pool *pool, const Pool *from, uint64_t id) {
     const Interned *entry = id >> 32 ? find_own(from, id) : NULL;
     if (!entry) return id;
-    if (entry->kind != ENS_FIELD_TEXT) return ens_pool_intern(pool, entry->kind, entry->bytes, entry->size);
+    if (!holds_ids(entry)) return ens_pool_intern(pool, entry->kind, entry->bytes, entry->size);
 
-    uint64_t *texts = ens_allocate(pool->memory, entry->size);
-    bool whole = texts != NULL;
-    for (size_t i = 0; whole && i < entry->size / sizeof *texts; i++) {
-        uint64_t text = load_word(entry->bytes + i * sizeof *texts);
-        const Interned *item = text >> 32 ? find_own(from, text) : NULL;
-        texts[i] = item ? ens_pool_intern(pool, item->kind, item->bytes, item->size) : text;
-        whole = texts[i] || !text;
-    }
-    id = whole ? ens_pool_intern(pool, entry->kind, texts, entry->size) : 0;
-    ens_release(pool->memory, texts, entry->size);
+    Interned copy = {.bytes = ens_allocate(pool->memory, entry->size), .size = entry->size, .kind = entry->kind};
+    if (!copy.bytes) return 0;
+    memcpy(copy.bytes, entry->bytes, copy.size);
+    Import import = {pool, from, false};
+    visit_items(pool, &copy, import_item, &import);
+    id = import.failed ? 0 : ens_pool_intern(pool, copy.kind, copy.bytes, copy.size);
+    ens_release(pool->memory, copy.bytes, copy.size);
     return id;
 }
+// NOLINTEND(misc-no-recursion)
 
 void ens_pool_collect(Pool *pool) {
     while (pool->unheld.count) {
@@ -131,7 +151,7 @@ void ens_pool_collect(Pool *pool) {
         Interned *entry = entry_at(pool, number);
         entry->listed = false;
         if (entry->holders) continue;
-        each_text(pool, entry, ens_pool_drop);
+        visit_items(pool, entry, ens_drop_id, pool);
         uint32_t *link = bucket_of(pool, entry->hash);
         while (*link != number) link = &entry_at(pool, *link)->next;
         *link = entry->next;

@@ -6,7 +6,9 @@
 #include "ensue/types.h"
 
 /* In place of the kind of a list's items. */
-enum { TEXT_BYTES = 0 };
+enum { TEXT_BYTES = 0, PARCELS = ENS_FIELD_LIST + 1 };
+
+typedef void IdVisitor(void *context, char *id);
 
 typedef struct Interned {
     char *bytes; /* followed by a zero; NULL while the entry is free */
@@ -23,6 +25,7 @@ typedef struct Interned {
 typedef struct Pool {
     const Memory *memory;
     const struct Pool *constants; /* NULL in the rulebook's own */
+    struct Type *const *types;    /* by number, for the values in parcels */
     Array(Interned) entries;
     Numbers buckets;
     Numbers unheld; /* those that may have no holder; it always has room for every entry */
@@ -33,7 +36,7 @@ typedef struct Pool {
 /* The entry, or NULL if the id is 0 or stale. */
 const Interned *ens_pool_find(const Pool *pool, uint64_t id);
 
-/* The id of these contents; 0 if they are empty, or on failure. A list holds the texts among its items. */
+/* The id of these contents; 0 if they are empty, or on failure. A list holds the ids among its items. */
 uint64_t ens_pool_intern(Pool *pool, uint8_t kind, const void *bytes, size_t size);
 
 /* The id here of a value in another pool with the same constants; 0 on failure. */
@@ -42,6 +45,9 @@ uint64_t ens_pool_import(Pool *pool, const Pool *from, uint64_t id);
 /* Both ignore ids that are 0, stale or constant. */
 void ens_pool_hold(Pool *pool, uint64_t id);
 void ens_pool_drop(Pool *pool, uint64_t id);
+
+/* The same, as visitors whose context is the pool. */
+IdVisitor ens_hold_id, ens_drop_id;
 
 /* Frees the values that nothing holds. */
 void ens_pool_collect(Pool *pool);

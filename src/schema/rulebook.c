@@ -8,18 +8,22 @@ static bool add_dice(ens_rulebook *book, const char *name, Dice *dice) {
     char type_name[sizeof "dice " + ENS_MAX_NAME];
     (void)snprintf(type_name, sizeof type_name, "dice %s", name);
     ens_field_desc rolled = {.name = "rolled", .kind = ENS_FIELD_UINT64};
-    Type *type = ens_add_hidden_type(book, ENTITIES, &(ens_type_desc){type_name, ENS_TYPE_SINGLETON, &rolled, 1, 0});
-    if (type) *dice = (Dice){ens_hash_bytes(name, strlen(name)), type->number};
-    return type != NULL;
+    ens_type_desc desc = {*name ? type_name : "ens_dice", ENS_TYPE_SINGLETON, &rolled, 1, 0};
+    Type *type =
+        array_reserve(&book->memory, &book->dice_columns, 1) ? ens_add_hidden_type(book, ENTITIES, &desc) : NULL;
+    if (!type) return false;
+    *dice = (Dice){ens_hash_bytes(name, strlen(name)), type->number};
+    book->dice_columns.items[book->dice_columns.count++] = type->number;
+    return true;
 }
 
 ens_rulebook *ens_create_rulebook(const ens_rulebook_desc *desc) {
     ens_rulebook_desc settings = desc ? *desc : (ens_rulebook_desc){0};
     Reporter reporter = {.logger = settings.logger, .keeps_first = true};
-    ens_rulebook *book = ens_allocate(&(Memory){settings.allocator, &reporter, NULL}, sizeof *book);
+    ens_rulebook *book = ens_allocate(&(Memory){settings.allocator, &reporter, NULL, 0}, sizeof *book);
     if (!book) return NULL;
     book->reporter = reporter;
-    book->memory = (Memory){settings.allocator, &book->reporter, NULL};
+    book->memory = (Memory){settings.allocator, &book->reporter, NULL, 0};
     book->constants.memory = &book->memory;
     book->best_kernel = ens_find_kernel(ENS_KERNEL_BEST);
     book->require_watched = settings.require_watched;
@@ -45,6 +49,8 @@ void ens_destroy_rulebook(ens_rulebook *book) {
     array_free(&memory, &book->phases);
     array_free(&memory, &book->rules);
     array_free(&memory, &book->bundles);
+    array_free(&memory, &book->dice_columns);
+    array_free(&memory, &book->upgrades);
     ens_pool_free(&book->constants);
     ens_arena_free(&memory, &book->arena);
     ens_release(&memory, book, sizeof *book);
@@ -59,7 +65,7 @@ ens_error ens_take_rulebook_error(ens_rulebook *book) {
 static ens_status freeze(ens_rulebook *book, Reporter *reporter) {
     const ens_error *error = &book->reporter.last;
     if (error->status) return ens_report(reporter, error->status, "the rulebook has an error: %s", error->message);
-    if (!ens_plan_rules(book)) return ens_take_rulebook_error(book).status;
+    if (!ens_plan_rules(book) || !ens_make_forms(book)) return ens_take_rulebook_error(book).status;
     atomic_store(&book->frozen, true);
     return ENS_OK;
 }

@@ -186,9 +186,10 @@ static Bundle *add_bundle(ens_rulebook *book, const char *name) {
         !ens_names_reserve(&book->memory, &book->bundle_names)) {
         return NULL;
     }
-    const Type *tag = ens_add_hidden_type(book, ATTACHMENTS, &(ens_type_desc){.name = tag_name});
+    Type *tag = ens_add_hidden_type(book, ATTACHMENTS, &(ens_type_desc){.name = tag_name});
     if (!tag) return NULL;
-    *bundle = (Bundle){.name = name, .number = book->bundles.count, .column = tag->number};
+    tag->is_cache = true;
+    *bundle = (Bundle){.name = name, .label = book->bundles.count + 1, .column = tag->number};
     book->bundles.items[book->bundles.count++] = bundle;
     ens_names_add(&book->bundle_names, name, bundle);
     return bundle;

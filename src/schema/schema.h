@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "ensue/query.h"
 #include "ensue/rules.h"
+#include "ensue/saves.h"
 #include "schema/fields.h"
 
 #include <stdatomic.h>
@@ -55,7 +56,7 @@ typedef struct RuleList {
 typedef struct Bundle {
     const char *name;
     RuleList rules; /* once the rulebook is frozen */
-    uint32_t number, size;
+    uint32_t label, size;
     uint16_t column;     /* a tag on its attachments, kept only if it has bystanders */
     bool has_bystanders; /* rules on events with no role */
 } Bundle;
@@ -120,6 +121,14 @@ typedef struct Plan {
     bool is_read;               /* the rules need the component's net changes */
 } Plan;
 
+/* A rename, a drop or a migration. */
+typedef struct Upgrade {
+    uint32_t version;
+    const char *from, *to;
+    ens_migration_fn *migrate;
+    void *user;
+} Upgrade;
+
 struct ens_rulebook {
     Reporter reporter;
     Memory memory;
@@ -138,6 +147,8 @@ struct ens_rulebook {
     Array(Bundle *) bundles;
     Names type_names, aspect_names, prefab_names, dice_names, rule_names, bundle_names;
     Dice default_dice;
+    Numbers dice_columns;
+    Array(Upgrade) upgrades;
 
     /* Filled in by freezing. */
     RuleList systems;        /* those that ticks run, by phase and then rank */
@@ -146,11 +157,31 @@ struct ens_rulebook {
     uint64_t watcher_phases; /* a bit for each phase that has any */
     uint64_t ending_phases;
     bool has_checks, has_everies, has_ordered_notices;
+    Labels labels[ENUM_LABELS];
 
     atomic_bool frozen;
     atomic_flag freezing;
     atomic_uint holders; /* its creator and its worlds */
 };
+
+/* State refers to rules and bundles by labels, which count from 1. */
+static inline uint16_t rule_label(const Rule *rule) { return rule ? (uint16_t)(rule->number + 1) : 0; }
+static inline const Rule *rule_at(const ens_rulebook *book, uint32_t label) {
+    return label ? book->rules.items[label - 1] : NULL;
+}
+static inline const char *rule_name(const ens_rulebook *book, uint32_t label) {
+    return label ? book->rules.items[label - 1]->name : NULL;
+}
+static inline Bundle *bundle_at(const ens_rulebook *book, uint32_t label) { return book->bundles.items[label - 1]; }
+
+/* The label of the rule with this name, or 0. */
+static inline uint16_t label_of_name(const ens_rulebook *book, const char *name) {
+    return rule_label(names_find(&book->rule_names, name));
+}
+
+static inline uint32_t version_of(const ens_rulebook *book) {
+    return book->upgrades.count ? book->upgrades.items[book->upgrades.count - 1].version : 0;
+}
 
 /* The type with this key, or NULL. */
 static inline const Type *type_by_key(const ens_rulebook *book, uint64_t key) {
@@ -237,5 +268,20 @@ ens_status ens_hold_rulebook(ens_rulebook *book, Reporter *reporter);
 
 /* Works out the ranks, stages and lists. */
 bool ens_plan_rules(ens_rulebook *book);
+
+/* Works out the labels, and the forms of types and fields. */
+bool ens_make_forms(ens_rulebook *book);
+
+/* The number that has this name, or NOWHERE. The search starts at `guess`. */
+uint32_t ens_find_label(const Labels *labels, const char *name, uint32_t guess);
+
+/* What upgrades put before a name from this table, such as "prefab ". */
+const char *ens_label_prefix(unsigned table);
+
+/* Room for any name that an upgrade can have. */
+enum { UPGRADE_NAME = 2 * ENS_MAX_NAME + 16 };
+
+/* Puts a name from a save of this version through the later renames. False if it has been dropped. */
+bool ens_upgrade_name(const ens_rulebook *book, uint32_t version, char name[UPGRADE_NAME]);
 
 #endif

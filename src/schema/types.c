@@ -30,14 +30,12 @@ static ens_status check_enum(Reporter *reporter, const ens_type_desc *type, cons
     return status;
 }
 
-static bool has_enum(const ens_field_desc *field) {
-    return (field->kind == ENS_FIELD_LIST ? field->item_kind : field->kind) == ENS_FIELD_ENUM;
-}
+static bool has_enum(const ens_field_desc *field) { return item_kind_of(field) == ENS_FIELD_ENUM; }
 
 static ens_status check_field(Reporter *reporter, const ens_type_desc *type, const ens_field_desc *field) {
     ens_status status = check_identifier(reporter, "field", field->name);
     if (status) return status;
-    if (!is_item_kind(field->kind == ENS_FIELD_LIST ? field->item_kind : field->kind)) {
+    if (!is_item_kind(item_kind_of(field))) {
         return refuse_field(reporter, ENS_ERROR_WRONG_TYPE, type, field, "has no valid kind, or kind of item");
     }
     if (field->count > ENS_MAX_SIZE / kind_size(field->kind)) {
@@ -72,6 +70,10 @@ static ens_status check_type(ens_rulebook *book, const ens_type_desc *desc) {
     if (status || !desc || (status = check_identifier(reporter, "type", desc->name))) return status;
     if (strlen(desc->name) > ENS_MAX_TYPE_NAME) {
         return ens_report(reporter, ENS_ERROR_LIMIT, "the name %s is longer than ENS_MAX_TYPE_NAME", desc->name);
+    }
+    if (book->types.count >= BUILTIN_COUNT && strncmp(desc->name, "ens_", 4) == 0) {
+        return ens_report(reporter, ENS_ERROR_DUPLICATE,
+                          "the name %s starts with ens_, which is for the library's types", desc->name);
     }
     if (desc->field_count > ENS_MAX_FIELDS) {
         return ens_report(reporter, ENS_ERROR_LIMIT, "%s has more than ENS_MAX_FIELDS fields", desc->name);
@@ -116,11 +118,12 @@ static bool keep_field(ens_rulebook *book, Type *type, ens_field_desc *field, ch
     field->initial = defaults + field->offset;
 
     uint64_t bit = bit_of((uint32_t)(field - type->desc.fields));
-    if (field->kind == ENS_FIELD_FLOAT || field->kind == ENS_FIELD_DOUBLE) type->floats |= bit;
+    if (is_float(field->kind)) type->floats |= bit;
     if (field->kind == ENS_FIELD_TEXT || field->kind == ENS_FIELD_LIST) type->values |= bit;
     if (field->kind == ENS_FIELD_ENUM || field->kind == ENS_FIELD_PREFAB) type->vetted |= bit;
     type->vetted |= type->values;
     type->has_arrays |= field->count > 0;
+    type->is_misaligned |= field->offset % size != 0;
 
     field->name = keep_name(book, field->name);
     field->enumeration = field->name && has_enum(field) ? keep_enum(book, field->enumeration) : NULL;

@@ -1,10 +1,9 @@
 /* A column's memory. */
 #include "store/derived.h"
 
-static size_t bitset_count(const Column *column) { return column->derived ? 6 : 4; }
-static size_t counts_size(uint32_t limit) { return round_up(limit, PAGE) / PAGE * sizeof(uint16_t); }
+static size_t bitset_count(const Column *column) { return 4U + (column->derived ? 2 : 0) + column->unusual; }
 static size_t tables_size(const Column *column, uint32_t limit) {
-    return bitset_count(column) * (limit / 8) + counts_size(limit);
+    return bitset_count(column) * (limit / 8) + page_counts_size(limit);
 }
 
 static bool grow_tables(Store *store, Column *column, uint32_t limit) {
@@ -13,7 +12,7 @@ static bool grow_tables(Store *store, Column *column, uint32_t limit) {
     size_t words = limit / 64, old_words = column->head.limit / 64, count = bitset_count(column);
     if (old) {
         for (size_t i = 0; i < count; i++) memcpy(tables + i * words, old + i * old_words, old_words * sizeof *old);
-        memcpy(tables + count * words, column->head.page_counts, counts_size(column->head.limit));
+        memcpy(tables + count * words, column->head.page_counts, page_counts_size(column->head.limit));
         ens_release(&store->memory, old, tables_size(column, column->head.limit));
     }
     column->head.limit = limit;
@@ -22,6 +21,7 @@ static bool grow_tables(Store *store, Column *column, uint32_t limit) {
     column->flipped = tables + 2 * words;
     column->ghosts = tables + 3 * words;
     column->head.page_counts = (uint16_t *)(tables + count * words);
+    if (column->unusual) column->parted = tables + (count - 1) * words;
     if (column->derived) {
         column->derived->stale = tables + 4 * words;
         column->derived->lent = tables + 5 * words;
@@ -52,6 +52,13 @@ bool ens_column_grow(Store *store, Column *column, uint32_t slot) {
     column->head.edit_limit = plain ? limit : 0;
     column->head.add_limit = plain && !column->values.single && !column->type->vetted ? limit - 1 : 0;
     return grown;
+}
+
+void ens_note_overwritten(Column *column, Stretch slots) {
+    for (uint32_t slot = slots.first; column->derived && slot < slots.end; slot++) mark_stale(column, slot);
+    if (!column->shadow) return;
+    memcpy(cell_at(column->shadow, slots.first), value_at(column, slots.first),
+           (size_t)(slots.end - slots.first) * column->values.size);
 }
 
 void ens_column_free_box(Column *column, uint32_t slot) {

@@ -7,7 +7,7 @@ Derived *ens_derive_from(Store *store, Column *column) {
     if (!column->derived) return NULL;
     store->with_derived.items[store->with_derived.count++] = column;
     column->derived->busy_list = &store->busy;
-    column->space->has_readers = true;
+    column->space->has_readers |= !column->values.single && column->head.number != CHOICE_COLUMN;
     return column->derived;
 }
 

@@ -164,15 +164,15 @@ void ens_apply_links_of(Store *store, Column *column, uint32_t slot) {
 }
 
 ens_status ens_destroy(ens_world *world, ens_entity entity) {
-    /* The ring columns come first in their space, so they have the lowest bits. */
-    enum { RING_BITS = (1 << (HELD_COLUMN - CHILD_COLUMN + 1)) - 1 };
+    /* The library's columns come first in their space, so they have the lowest bits. */
+    enum { BUILTIN_BITS = (1 << (CHOICE_COLUMN - CHILD_COLUMN + 1)) - 1 };
     Store *store = store_of(world);
     Space *space = &store->spaces[ENTITIES];
     uint32_t slot = slot_of(entity.id);
     if (UNLIKELY(store->journal.lock)) return ens_refuse_write(store, __func__);
     if (!is_alive(store, entity)) return ENS_OK;
     if (UNLIKELY(slot == 0)) return REPORT(store, ENS_ERROR_INVALID, "ens_destroy: ENS_WORLD cannot be destroyed");
-    bool tied = store->has_links || (space->slots[slot].columns & RING_BITS);
+    bool tied = store->has_links || (space->slots[slot].columns & BUILTIN_BITS);
     return (tied ? destroy_with_ties(store, slot) : ens_space_vacate(store, space, slot)) ? ENS_OK : ENS_ERROR_MEMORY;
 }
 

@@ -4,11 +4,6 @@
 /* A run this short is cheaper to journal row by row. */
 enum { SHORT_RUN = 4, FEW_IN_A_WORD = 4 };
 
-static size_t unit_start(Shape shape, uint32_t unit) { return MIN(shape.start + (size_t)unit * shape.unit, shape.end); }
-static size_t stretch_size(Shape shape, Stretch units) {
-    return unit_start(shape, units.end) - unit_start(shape, units.first);
-}
-
 /* Copies the patch's units between its own packed bytes and `spread`, which holds the bytes from `skipped` on. */
 HOT_INLINE void copy_units(const Patch *patch, char *spread, size_t skipped, bool to_patch) {
     Shape shape = patch->shape;
@@ -51,9 +46,10 @@ static Shape shape_of_rows(const Column *column, uint32_t words) {
     return (Shape){0, words * 64 * column->values.size, column->values.size, words};
 }
 
-/* At most PAGE units, so that one mask serves runs and large values alike. */
+/* At most PAGE units, so that one mask serves runs and large values alike. No unit splits an element. */
 static Shape shape_of_value(const Column *column) {
-    uint32_t size = column->values.size, unit = (uint32_t)round_up(size / PAGE + 1, LINE);
+    uint32_t size = column->values.size,
+             unit = (uint32_t)round_up(column->type->is_misaligned ? size : size / PAGE + 1, LINE);
     return (Shape){0, size, unit, (uint32_t)(round_up(size, (size_t)unit * 64) / unit / 64)};
 }
 

@@ -21,7 +21,7 @@ static Node *node_at(const Index *index, uint32_t link) { return (Node *)(void *
 void ens_index_key(const Index *index, const char *value, uint64_t *key) {
     for (uint64_t fields = index->desc->fields; fields;) {
         const ens_field_desc *field = &index->desc->type->desc.fields[take_bit(&fields)];
-        *key++ = ens_element_bits(field->kind, value + field->offset);
+        *key++ = element_bits(field->kind, value + field->offset);
     }
 }
 

@@ -68,6 +68,8 @@ bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *v
     bool forced = store->journal.forced, large = column->values.boxed;
     store->journal.has_boxes |= large;
     if (large && !value) store->large_added += column->values.size;
+    bool parted = column->unusual && test_bit(column->parted, slot);
+    if (parted) clear_bit(column->parted, slot);
     if (!test_bit(column->head.touched, slot)) {
         const char *before = value;
         if (value && column->shadow) {
@@ -80,7 +82,7 @@ bool ens_touch_slowly(Store *store, Column *column, uint32_t slot, const char *v
             return false;
         if (!second) return true;
     }
-    if (!forced) return true;
+    if (!forced && !parted) return true;
 
     /* This record starts from a state in between, which only the whole of an earlier image can undo. */
     if (large) store->whole_before = store->journal.records.count;
@@ -100,6 +102,25 @@ bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offse
     note_write(store, column);
     store->journal.unmarked = store->journal.has_boxes = true;
     return ens_add_record(store, column, slot, WAS_RANGES, patch, ALREADY_VETTED);
+}
+
+void ens_journal_part(Store *store, uint32_t from) {
+    Journal *journal = &store->journal;
+    for (uint32_t at = MAX(from, journal->cut); at < journal->records.count; at++) {
+        const Record *record = &journal->records.items[at];
+        Column *column = &store->columns[record->column];
+        if (!column->unusual) {
+            clear_touched(store, record);
+            journal->unmarked = true;
+        } else if (record->kind != WAS_ROWS) {
+            set_bit(column->parted, record->slot);
+        }
+    }
+
+    /* A run that is still open goes by the touched bits to know which rows it can leave out. */
+    for (uint32_t i = store->open_images; i-- > 0 && store->images.items[i].record >= from;) {
+        if (store->images.items[i].ticket) store->whole_before = journal->records.count;
+    }
 }
 
 static ens_status close_and_scan(Store *store) {
@@ -128,12 +149,7 @@ ens_status ens_journal_gather_whole(Store *store) {
 
 static void restore_presence(Column *column, uint32_t slot, bool present) {
     if (column->derived) mark_stale(column, slot);
-    if (present == test_bit(column->head.present, slot)) return;
-    if (present) {
-        set_present(column, slot);
-    } else {
-        set_absent(column, slot);
-    }
+    set_presence(column, slot, present);
 }
 
 static void restore_bytes(const Record *record, const Cells *cells) {
@@ -165,13 +181,9 @@ static void undo(Store *store, const Record *record, const uint64_t *rows, bool 
         restore_rows(column, record->slot, rows ? rows : patch->mask, patch->shape.words);
         return;
     }
-    if (record->kind == WAS_FREE) {
-        column->space->slots[record->slot].generation--;
-        ens_space_set_free(column->space, record->slot, true);
-    } else if (had && column == column->space->alive) {
-        ens_space_set_free(column->space, record->slot, false);
-    }
+    if (record->kind == WAS_FREE) column->space->slots[record->slot].generation = generation_before(record);
     restore_presence(column, record->slot, had);
+    if (column == column->space->alive) refresh_free(column->space, record->slot);
 }
 
 void ens_journal_rewind(Store *store, Mark mark) {
@@ -198,7 +210,7 @@ bool ens_end_step(Store *store, Mark step, bool keep) {
     journal->forced--;
 
     /* If the step is all that the journal was on for, a host that never flushes must not pay for it. */
-    if (!journal->forced && !journal->open && !store->holds_slots && !store->shadowed.count) {
+    if (!journal->forced && !journal->open && !store->holds_slots && !store->shadowed.count && !store->tracks_all) {
         journal_cut(store);
         ens_journal_clear(store);
     }

@@ -9,7 +9,7 @@
 
 /* What a record's slot was before. */
 enum {
-    WAS_FREE, /* it was not in use, and had an earlier generation */
+    WAS_FREE, /* it was not in use, and had the generation that the record holds */
     WAS_ABSENT = ENS_WAS_ABSENT_,
     WAS_VALUE = ENS_WAS_VALUE_,
     WAS_ROWS,  /* a Patch of the rows of one page, counted from the record's slot */
@@ -37,6 +37,13 @@ typedef struct Patch {
 
 static inline char *patch_bytes(const Patch *patch) { return (char *)(patch->mask + patch->shape.words); }
 
+static inline size_t unit_start(Shape shape, uint32_t unit) {
+    return MIN(shape.start + (size_t)unit * shape.unit, shape.end);
+}
+static inline size_t stretch_size(Shape shape, Stretch units) {
+    return unit_start(shape, units.end) - unit_start(shape, units.first);
+}
+
 /* Writes the patch's bytes back over a value or block. */
 void ens_patch_apply(const Patch *patch, char *to);
 
@@ -49,6 +56,10 @@ static inline void note_write(Store *store, const Column *column) { store->journ
 /* The value or Patch in a record of one. */
 HOT_INLINE const void *record_image(const Record *record, size_t size) {
     return record->kind <= WAS_VALUE && size <= ENS_RECORD_ROOM_ ? record->before.inside : record->before.outside;
+}
+
+static inline uint32_t generation_before(const Record *record) {
+    return (uint32_t)load_bits(record->before.inside, sizeof(uint32_t));
 }
 
 /* A record's column, kind and flags, as one number. */
@@ -87,6 +98,9 @@ HOT_INLINE bool touch(Store *store, Column *column, uint32_t slot, const char *v
     if (column->derived) mark_stale(column, slot);
     return record_write(store, column, slot, value, column->values.size);
 }
+
+/* As touch, before a slot that is not in use gets an occupant or another generation. */
+bool ens_touch_free_slot(Store *store, Space *space, uint32_t slot);
 
 /* As touch, for a write to only these bytes of a large component that is present. */
 bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offset, uint32_t size);
@@ -144,6 +158,10 @@ HOT_INLINE void journal_cut(Store *store) {
     journal->cut = journal->records.count;
     journal->unmarked = false;
 }
+
+/* Makes the next write to each component take a new record, so that the records tell who wrote what. Unlike a cut, it
+ * expires no pointer. `from` is where it was last called. */
+void ens_journal_part(Store *store, uint32_t from);
 
 /* Cuts, and leaves the net changes since the position `from`, an earlier cut, in store->changes, in no useful order.
  * They are good until it is next called. */

@@ -30,6 +30,7 @@ static bool init_column(Store *store, Column *column, const Type *type) {
     column->sealed = type->sealed;
     column->head.writes = type->plan->is_read || (is_users && type->vetted) ? WRITTEN | WANTED : WRITTEN;
     column->head.tracked = type->plan->is_read || (is_users && (type->values || type->scanned));
+    store->has_large |= column->values.boxed;
     store->has_vetted |= is_users && type->vetted;
     store->holds_slots |= column->head.tracked;
     if (is_users && type->desc.size && (type->scanned || store->audit) && !add_shadow(store, column)) return false;
@@ -78,6 +79,7 @@ bool ens_store_init(Store *store) {
     const ens_rulebook *book = store->book;
     store->slabs.memory = store->pool.memory = &store->memory;
     store->pool.constants = &book->constants;
+    store->pool.types = book->types.items;
     store->columns = ens_allocate(&store->memory, book->types.count * sizeof(Column));
     if (!store->columns) return false;
     for (uint32_t i = 0; i < book->types.count; i++) {
@@ -85,6 +87,15 @@ bool ens_store_init(Store *store) {
     }
     init_buckets(store);
     return ens_reserve_scratch(store, ENS_LARGE_SIZE) && ens_derive_all(store) && init_world_entity(store);
+}
+
+void ens_track_all(Store *store, bool on) {
+    enum { FOR_ITSELF = 1, WITH_ALL = 2 };
+    for (uint32_t i = 0; on != store->tracks_all && i < store->book->types.count; i++) {
+        uint32_t *tracked = &store->columns[i].head.tracked;
+        *tracked = (*tracked & FOR_ITSELF) | (on ? WITH_ALL : 0);
+    }
+    store->tracks_all = on;
 }
 
 /* Earlier scratch stays allocated, since a caller may still have it. */
@@ -122,6 +133,7 @@ void ens_store_trim(Store *store) {
     array_free(memory, &store->found);
     array_free(memory, &store->spawned);
     array_free(memory, &store->copy);
+    array_free(memory, &store->translations);
 }
 
 void ens_store_free(Store *store) {

@@ -20,6 +20,7 @@ typedef struct Column {
     /* Bitsets by slot, in one allocation with `present` and `touched`. */
     uint64_t *flipped; /* it arrived or left in the changes last read */
     uint64_t *ghosts;  /* its entity was destroyed with it, and the slot is still held */
+    uint64_t *parted;  /* of an unusual column: it was touched before the journal was last parted */
 
     bool has_flips;
     bool unusual; /* large or shadowed */
@@ -43,7 +44,7 @@ struct Space {
     uint32_t limit;
     uint32_t first_any_free; /* no earlier word of `any_free` has a bit */
     Array(Column *) columns; /* all but `alive` and singletons */
-    bool has_readers;        /* some column is tracked or has derived data */
+    bool has_readers;        /* some column that a plain destroy takes away is tracked or has derived data */
 };
 
 typedef ens_record_ Record;
@@ -128,7 +129,8 @@ struct Store {
     bool excuses_all;          /* likewise for any entity that this action destroyed */
     Kernel kernel;
     bool audit;
-    bool has_links, has_vetted;
+    bool has_links, has_vetted, has_large;
+    bool tracks_all; /* every column is journaled, even outside an action */
     Array(Column *) shadowed;
     Array(Column *) with_derived;
     Column *busy;   /* a list that has every column with stale slots or loans */
@@ -144,7 +146,7 @@ struct Store {
     Pairs pairs;
     Numbers doomed;
     Entities found, spawned;
-    Array(uint64_t) copy;
+    Words copy, translations;
 
     Arena scratch_memory;
     char *scratch;
@@ -164,6 +166,9 @@ void ens_store_free(Store *store);
 
 /* Gives back the buffers that only an action needs. Call it between actions. */
 void ens_store_trim(Store *store);
+
+/* Sets `tracks_all`. Call it while no write awaits a flush. */
+void ens_track_all(Store *store, bool on);
 
 #define REPORT(store, ...) ens_report(&(store)->reporter, __VA_ARGS__)
 
@@ -191,6 +196,17 @@ HOT_INLINE bool is_present(const Column *column, uint32_t slot) {
     return slot < column->head.limit && test_bit(column->head.present, slot);
 }
 
+/* The first present slot from `from` on, or NOWHERE. */
+HOT_INLINE uint32_t next_present(const Column *column, uint32_t from) {
+    for (; from < column->head.limit; from = from / PAGE * PAGE + PAGE) {
+        if (!column->head.page_counts[from / PAGE]) continue;
+        uint32_t words = MIN(from / PAGE * PAGE + PAGE, column->head.limit) / 64;
+        uint32_t slot = find_bit(column->head.present, words, from, 0);
+        if (slot < words * 64) return slot;
+    }
+    return NOWHERE;
+}
+
 static inline bool is_ghost(const Column *column, uint32_t slot) {
     return slot < column->head.limit && test_bit(column->ghosts, slot);
 }
@@ -214,6 +230,27 @@ bool ens_space_vacate(Store *store, Space *space, uint32_t slot);
 void ens_release_held(Store *store, uint32_t count, bool for_good);
 void ens_space_set_free(Space *space, uint32_t slot, bool free);
 void ens_space_free(Store *store, Space *space);
+
+/* Makes room for a slot. */
+bool ens_space_cover(Store *store, Space *space, uint32_t slot);
+
+/* Call it after writing `free` directly. */
+void ens_space_sum_up_free(Space *space);
+
+/* Frees a slot unless it is in use or retired, whether or not it was held. */
+static inline void refresh_free(Space *space, uint32_t slot) {
+    ens_space_set_free(space, slot,
+                       slot && !is_present(space->alive, slot) && space->slots[slot].generation < ENS_MAX_REUSE);
+}
+
+/* Runs the statement for each column that the slot may have. */
+#define EACH_COLUMN(space, slot, column, statement)                                  \
+    for (uint64_t bits = (space)->slots[slot].columns; bits;) {                      \
+        for (uint32_t at = take_bit(&bits); at < (space)->columns.count; at += 32) { \
+            Column *const column = (space)->columns.items[at];                       \
+            statement;                                                               \
+        }                                                                            \
+    }
 
 /* Columns. */
 
@@ -268,6 +305,8 @@ static inline bool may_use(Store *store, const char *call, ens_entity entity) {
 /* Checks that callers may give this entity the column's component, or take it away. */
 ens_status ens_may_hold(Store *store, const char *call, const Column *column, ens_entity entity);
 
+static inline size_t page_counts_size(uint32_t limit) { return round_up(limit, PAGE) / PAGE * sizeof(uint16_t); }
+
 bool ens_column_grow(Store *store, Column *column, uint32_t slot);
 void ens_column_free(Store *store, Column *column);
 
@@ -283,6 +322,18 @@ HOT_INLINE void set_present(Column *column, uint32_t slot) {
     ens_set_present_(&column->head, column->space->slots, slot);
 }
 HOT_INLINE void set_absent(Column *column, uint32_t slot) { ens_set_absent_(&column->head, slot); }
+
+HOT_INLINE void set_presence(Column *column, uint32_t slot, bool present) {
+    if (present == test_bit(column->head.present, slot)) return;
+    if (present) {
+        set_present(column, slot);
+    } else {
+        set_absent(column, slot);
+    }
+}
+
+/* Tells the shadow and the derived data of slots in one array that were changed behind the journal's back. */
+void ens_note_overwritten(Column *column, Stretch slots);
 
 /* Applies the links in a value that has been put back, whose targets may have died meanwhile. */
 void ens_apply_links_of(Store *store, Column *column, uint32_t slot);

@@ -23,7 +23,7 @@ typedef struct ens_column_ {
     uint32_t add_limit;  /* likewise to add or remove it, counted from slot 1 */
     uint32_t count;
     uint32_t slot_bit;    /* its bit in ens_slot_.columns */
-    uint32_t tracked;     /* 1 if its writes are journaled even outside an action */
+    uint32_t tracked;     /* not 0 if its writes are journaled even outside an action */
     uint32_t headings[2]; /* the column, kind and flags of a first record: of its absence, and of its value */
     uint16_t number;
     uint8_t writes; /* what a write to it adds to the journal's `written` */

@@ -1,0 +1,204 @@
+#include "store/swaps.h"
+
+#include "store/journal.h"
+
+static uint64_t row_mask(uint32_t rows) { return UINT64_MAX >> (64 - rows); }
+
+/* The caller has made room in the list. `bytes` may be NULL, for zeros. */
+HOT_INLINE bool add_swap(Store *store, Swaps *swaps, Swap swap, const char *bytes, size_t size) {
+    uint32_t words = (uint32_t)((size + 7) / 8);
+    if (!array_reserve(&store->memory, &swaps->words, words + 1)) return false;
+    char *kept = (char *)(swaps->words.items + swaps->words.count);
+    if (LIKELY(bytes)) {
+        copy_bytes(kept, bytes, size);
+    } else {
+        memset(kept, 0, size);
+    }
+    swaps->words.count += words;
+    swaps->list.items[swaps->list.count++] = swap;
+    return true;
+}
+
+/* A patch of a whole large value also says that it was present. */
+static Swap swap_of_units(const Record *record, Shape shape, Stretch units, size_t size) {
+    Swap swap = {record->slot, record->column, SWAP_ROWS, 1, {1}};
+    if (record->kind == WAS_ROWS) {
+        swap.slot += units.first;
+        swap.rows = (uint8_t)(units.end - units.first);
+        swap.other.present = row_mask(swap.rows);
+    } else if (stretch_size(shape, units) < size) {
+        swap.kind = SWAP_RANGE;
+        swap.other.bytes = (Stretch){(uint32_t)unit_start(shape, units.first), (uint32_t)unit_start(shape, units.end)};
+    }
+    return swap;
+}
+
+static NEVER_INLINE bool capture_patch(Store *store, Swaps *swaps, const Record *record, uint32_t records_left) {
+    const Patch *patch = record->before.outside;
+    const char *bytes = patch_bytes(patch);
+    uint32_t words = patch->shape.words;
+    for (Stretch units = {0}; (units.first = find_bit(patch->mask, words, units.end, 0)) < words * 64;) {
+        units.end =
+            find_bit(patch->mask, record->kind == WAS_ROWS ? units.first / 64 + 1 : words, units.first, UINT64_MAX);
+        Swap swap = swap_of_units(record, patch->shape, units, store->columns[record->column].values.size);
+        size_t size = stretch_size(patch->shape, units);
+        if (!array_reserve(&store->memory, &swaps->list, records_left) || !add_swap(store, swaps, swap, bytes, size))
+            return false;
+        bytes += size;
+    }
+    return true;
+}
+
+static NEVER_INLINE bool capture_generation(Store *store, Swaps *swaps, const Record *record, uint32_t records_left) {
+    if (!array_reserve(&store->memory, &swaps->list, records_left + 1)) return false;
+    swaps->list.items[swaps->list.count++] =
+        (Swap){record->slot, record->column, SWAP_GENERATION, 0, {.generation = generation_before(record)}};
+    return true;
+}
+
+bool ens_capture(Store *store, Swaps *swaps, Stretch records) {
+    if (!array_reserve(&store->memory, &swaps->list, records.end - records.first)) return false;
+    for (uint32_t at = records.first; at < records.end; at++) {
+        const Record *record = &store->journal.records.items[at];
+        if (UNLIKELY(record->kind > WAS_VALUE)) {
+            if (!capture_patch(store, swaps, record, records.end - at)) return false;
+            continue;
+        }
+        if (UNLIKELY(record->kind == WAS_FREE) && !capture_generation(store, swaps, record, records.end - at))
+            return false;
+        size_t size = store->columns[record->column].values.size;
+        bool had = record->kind == WAS_VALUE;
+        Swap swap = {record->slot, record->column, SWAP_ROWS, 1, {had}};
+        if (!add_swap(store, swaps, swap, had ? record_image(record, size) : NULL, size)) return false;
+    }
+    return true;
+}
+
+HOT_INLINE void exchange_piece(char *restrict a, char *restrict b, size_t size) {
+    char kept[16];
+    memcpy(kept, a, size);
+    memcpy(a, b, size);
+    memcpy(b, kept, size);
+}
+
+HOT_INLINE void exchange_bytes(char *restrict a, char *restrict b, size_t size) {
+    size_t at = 0;
+    for (; size - at >= 16; at += 16) exchange_piece(a + at, b + at, 16);
+    for (; size - at >= 4; at += 4) exchange_piece(a + at, b + at, 4);
+    for (; at < size; at++) exchange_piece(a + at, b + at, 1);
+}
+
+static Stretch bytes_of(const Column *column, const Swap *swap) {
+    return swap->kind == SWAP_RANGE ? swap->other.bytes : all_bytes(column->type);
+}
+
+static bool other_side_has(const Swap *swap, uint32_t row) {
+    return swap->kind == SWAP_RANGE || (swap->other.present >> row & 1);
+}
+
+HOT_INLINE void exchange(Column *column, Swap *swap, char *kept) {
+    if (LIKELY(swap->kind == SWAP_ROWS)) {
+        uint64_t present = column->head.present[swap->slot / 64] >> swap->slot % 64 & row_mask(swap->rows);
+        for (uint64_t flips = present ^ swap->other.present; UNLIKELY(flips);) {
+            uint32_t row = take_bit(&flips);
+            set_presence(column, swap->slot + row, !(present >> row & 1));
+        }
+        swap->other.present = present;
+        exchange_bytes(value_at(column, swap->slot), kept, swap_size(column, swap));
+    } else if (swap->kind == SWAP_RANGE) {
+        exchange_bytes(value_at(column, swap->slot) + swap->other.bytes.first, kept, swap_size(column, swap));
+    } else {
+        uint32_t *generation = &column->space->slots[swap->slot].generation, other = swap->other.generation;
+        swap->other.generation = *generation;
+        *generation = other;
+    }
+}
+
+static NEVER_INLINE void show(Column *column, const Swap *swap, const char *kept, EditVisitor visitor) {
+    if (column->type->is_cache) return;
+    if (swap->kind == SWAP_GENERATION) {
+        visitor.visit(visitor.context,
+                      &(Edit){.column = column, .slot = swap->slot, .old_generation = swap->other.generation});
+    }
+    Stretch bytes = bytes_of(column, swap);
+    for (uint32_t row = 0, slot = swap->slot; row < swap->rows; row++, slot++, kept += column->values.size) {
+        Edit edit = {column,
+                     slot,
+                     0,
+                     bytes,
+                     kept,
+                     value_at(column, slot) + bytes.first,
+                     other_side_has(swap, row),
+                     test_bit(column->head.present, slot)};
+        visitor.visit(visitor.context, &edit);
+    }
+}
+
+static void visit_ids(Store *store, const Column *column, const Swap *swap, const char *kept, IdVisitor *visit) {
+    for (uint32_t row = 0; column->type->values && row < swap->rows; row++, kept += column->values.size) {
+        if (other_side_has(swap, row)) ens_visit_ids(column->type, kept, bytes_of(column, swap), visit, &store->pool);
+    }
+}
+
+static NEVER_INLINE void exchange_and_tell(Store *store, Column *column, Swap *swap, char *kept) {
+    visit_ids(store, column, swap, kept, ens_drop_id);
+    exchange(column, swap, kept);
+    visit_ids(store, column, swap, kept, ens_hold_id);
+    if (column == column->space->alive) refresh_free(column->space, swap->slot);
+    if (swap->rows) ens_note_overwritten(column, (Stretch){swap->slot, swap->slot + swap->rows});
+}
+
+HOT_INLINE void exchange_between(Store *store, Swaps *swaps, Place at, Place to, EditVisitor visitor, bool for_good) {
+    for (bool back = to.swap < at.swap; at.swap != to.swap;) {
+        Swap *swap = &swaps->list.items[back ? --at.swap : at.swap++];
+        Column *column = &store->columns[swap->column];
+        uint32_t words = swap_words(column, swap);
+        if (back) at.word -= words;
+        char *kept = (char *)(swaps->words.items + at.word);
+        if (!back) at.word += words;
+        if (for_good && UNLIKELY(column->derived || column->shadow || swap->column < SPACE_COUNT)) {
+            exchange_and_tell(store, column, swap, kept);
+        } else {
+            exchange(column, swap, kept);
+        }
+        if (visitor.visit) show(column, swap, kept, visitor);
+    }
+}
+
+void ens_exchange(Store *store, Swaps *swaps, Place from, Place to, EditVisitor visitor) {
+    exchange_between(store, swaps, from, to, visitor, false);
+}
+
+/* Pages stay for the world's life, but a large value gives up its box when it goes. */
+bool ens_reserve_for_swaps(Store *store, const Swaps *swaps, Place from, Place to) {
+    for (uint32_t i = MIN(from.swap, to.swap); store->has_large && i < MAX(from.swap, to.swap); i++) {
+        const Swap *swap = &swaps->list.items[i];
+        if (!reserve_slot(store, &store->columns[swap->column], swap->slot)) return false;
+    }
+    return true;
+}
+
+void ens_apply_swaps(Store *store, Swaps *swaps, Place from, Place to, EditVisitor visitor) {
+    exchange_between(store, swaps, from, to, visitor, true);
+    for (uint32_t i = MIN(from.swap, to.swap); store->has_large && i < MAX(from.swap, to.swap); i++)
+        ens_column_free_box(&store->columns[swaps->list.items[i].column], swaps->list.items[i].slot);
+}
+
+void ens_visit_swapped_ids(Store *store, const Swaps *swaps, Place first, Place end, IdVisitor *visit) {
+    for (Place at = first; store->pool.entries.count && at.swap < end.swap; at.swap++) {
+        const Swap *swap = &swaps->list.items[at.swap];
+        const Column *column = &store->columns[swap->column];
+        visit_ids(store, column, swap, (const char *)(swaps->words.items + at.word), visit);
+        at.word += swap_words(column, swap);
+    }
+}
+
+void ens_remove_swaps(Swaps *swaps, Place first, Place end) {
+    if (first.swap == end.swap) return;
+    memmove(swaps->list.items + first.swap, swaps->list.items + end.swap,
+            (swaps->list.count - end.swap) * sizeof(Swap));
+    memmove(swaps->words.items + first.word, swaps->words.items + end.word,
+            (swaps->words.count - end.word) * sizeof(uint64_t));
+    swaps->list.count -= end.swap - first.swap;
+    swaps->words.count -= end.word - first.word;
+}
