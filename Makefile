@@ -24,11 +24,11 @@ build: ## the library in build/lib, and the programs in build/bin
 	$(call configure) $(release) -DENSUE_PEERS=OFF
 	$(call compile)
 
-demo: ## play the battle
+demo: ## play the battle, and explain one unit's final health
 	$(need) cc cmake
 	$(call configure) $(release) -DENSUE_PEERS=OFF
 	$(call compile) --target battle
-	$(BUILD)/bin/battle
+	$(BUILD)/bin/battle --why
 
 test: test-asan test-tsan test-release ## the next three
 
