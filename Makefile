@@ -14,7 +14,7 @@ debug = -DCMAKE_BUILD_TYPE=Debug
 peers = -DENSUE_PEERS=ON -DENTT_PREFIX="$(ENTT_PREFIX)" -DFLECS_PREFIX="$(FLECS_PREFIX)"
 strict = -DENSUE_TESTS=ON -DENSUE_WERROR=ON $(peers)
 
-.PHONY: build demo test test-asan test-tsan test-release test-neon bench
+.PHONY: build demo test test-asan test-tsan test-release test-neon bench bench-history
 .PHONY: lint lint-style lint-gcc lint-clang lint-tidy format clean help
 # Each step is parallel in itself, and two at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -57,6 +57,12 @@ bench: ## time the workloads; takes RUNS, WORKLOADS, ENTT_PREFIX and FLECS_PREFI
 	$(need) cc c++ cmake
 	$(call configure) $(release) $(peers)
 	$(call compile) --target compare
+	$(if $(WORKLOADS),,$(call compile) --target compare-history)
+
+bench-history: ## only the part of that which times undo, clones, and what history and tracing add
+	$(need) cc cmake
+	$(call configure) $(release)
+	$(call compile) --target compare-history
 
 lint: lint-style lint-gcc lint-clang lint-tidy ## the next four
 

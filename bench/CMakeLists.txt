@@ -1,6 +1,7 @@
 add_compile_definitions(_POSIX_C_SOURCE=200809L)
 
 ensue_add_program(ensue-bench ensue_bench.c)
+ensue_add_program(ensue-bench-history history_bench.c)
 
 # The checksums are the EnTT peer's, for 1,000 entities and seed 1. The workloads are too long for sanitizers.
 function(ensue_add_checksum_test workload checksum)
@@ -20,6 +21,13 @@ ensue_add_checksum_test(scattered 87353494)
 ensue_add_checksum_test(lookup 1799885305034)
 ensue_add_checksum_test(cascade 51476941537)
 ensue_add_checksum_test(timers 8180998885962186754)
+ensue_add_checksum_test(rollback 7879042013847045469)
+ensue_add_checksum_test(save_load 202203965695165)
+
+add_custom_target(compare-history
+                  COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/history.sh" $<TARGET_FILE:ensue-bench>
+                          $<TARGET_FILE:ensue-bench-history>
+                  USES_TERMINAL VERBATIM)
 
 if(NOT ENSUE_PEERS)
     return()

@@ -13,7 +13,9 @@ iterate 0.85 1
 scattered 0.3 1
 lookup 1.0 1.5
 cascade 0.9 2
-timers 2 5'
+timers 2 5
+rollback 20 60
+save_load 2 6'
 sizes=(1000 100000 1000000)
 seed=1
 no_such_workload=3

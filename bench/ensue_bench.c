@@ -1,4 +1,4 @@
-/* The workloads on Ensue, through the public API and with default settings. */
+/* The workloads on Ensue, through the public API. Those without a colon in their names use default settings. */
 #include <ensue/ensue.h>
 
 ENS_COMPONENT(Health, (int32_t, hp), (int32_t, max), (int32_t, armor), (int32_t, regen));
@@ -25,8 +25,8 @@ static ens_rulebook *create_rulebook(void) {
     return book;
 }
 
-static Game create_game(ens_rulebook *book, const Run *run) {
-    Game game = {ens_create_world(book, NULL), calloc(run->n, sizeof(ens_entity))};
+static Game create_game(ens_rulebook *book, const Run *run, const ens_world_desc *settings) {
+    Game game = {ens_create_world(book, settings), calloc(run->n, sizeof(ens_entity))};
     ens_destroy_rulebook(book);
     if (!game.world || !game.all) exit(EXIT_FAILURE);
     return game;
@@ -42,14 +42,14 @@ static ens_entity spawn_with(ens_world *world, Health health) {
     return ens_spawn(world, (Health, .hp = health.hp, .max = health.max, .armor = health.armor));
 }
 
-static Game populate(ens_rulebook *book, const Run *run) {
-    Game game = create_game(book, run);
+static Game populate(ens_rulebook *book, const Run *run, const ens_world_desc *settings) {
+    Game game = create_game(book, run, settings);
     for (uint32_t i = 0; i < run->n; i++) game.all[i] = spawn_with(game.world, health_of(i));
     return game;
 }
 
-static Game populate_movers(Run *run) {
-    Game game = populate(create_rulebook(), run);
+static Game populate_movers(Run *run, const ens_world_desc *settings) {
+    Game game = populate(create_rulebook(), run, settings);
     for (uint32_t i = 0; i < run->n; i++) {
         Velocity velocity = roll_velocity(run);
         ens_add(game.world, game.all[i], Position);
@@ -84,7 +84,7 @@ static void hp_changed(ens_call *call) {
 static Game populate_watched(Run *run) {
     ens_rulebook *book = create_rulebook();
     ens_watch(book, Health, hp_changed, .field = "hp", .user = run);
-    return populate(book, run);
+    return populate(book, run, NULL);
 }
 
 static void observe(Run *run) {
@@ -131,7 +131,7 @@ static void poisoned_changed(ens_call *call) {
 static void churn(Run *run) {
     ens_rulebook *book = create_rulebook();
     ens_watch_aspect(book, poisoned_changed, ENS_WITH(Health, Poison), ENS_WITHOUT(Immune), .user = run);
-    Game game = populate(book, run);
+    Game game = populate(book, run, NULL);
     for (uint32_t i = 0; i < run->n; i += 10) ens_add(game.world, game.all[i], Immune);
     ens_flush(game.world);
     start(run);
@@ -155,7 +155,7 @@ static void spawn(Run *run) {
     Health health = health_of(0);
     ens_prefab mover = ens_define_prefab(book, ("mover"), (Health, .hp = health.hp, .max = health.max), (Position),
                                          (Velocity, .x = 1, .y = 2));
-    Game game = create_game(book, run);
+    Game game = create_game(book, run, NULL);
     for (uint32_t round = rounds(run); round > 0; round--, run->ops += run->n) {
         start(run);
         for (uint32_t i = 0; i < run->n; i++) game.all[i] = ens_spawn_from(game.world, mover);
@@ -174,24 +174,38 @@ static void spawn(Run *run) {
     end_game(game);
 }
 
-static void iterate(Run *run) {
-    Game game = populate_movers(run);
+static inline void move_all(ens_query q) {
+    while (ens_next_run(&q)) {
+        Position *restrict p = ens_run_edit(&q, Position);
+        const Velocity *restrict v = ens_run_get(&q, Velocity);
+        for (int i = 0, count = q.count; i < count; i++) p[i].x += v[i].x, p[i].y += v[i].y;
+    }
+}
+
+/* With settings, each sweep is flushed, and so is an action of its own. */
+static void iterate_with(Run *run, const ens_world_desc *settings) {
+    Game game = populate_movers(run, settings);
     ens_query query = ens_select(game.world, ENS_WITH(Position, Velocity));
+    if (settings) ens_flush(game.world);
     start(run);
     for (uint32_t frame = sweeps(run); frame > 0; frame--, run->ops += run->n) {
-        for (ens_query q = query; ens_next_run(&q);) {
-            Position *restrict p = ens_run_edit(&q, Position);
-            const Velocity *restrict v = ens_run_get(&q, Velocity);
-            for (int i = 0, count = q.count; i < count; i++) p[i].x += v[i].x, p[i].y += v[i].y;
-        }
+        move_all(query);
+        if (settings) ens_flush(game.world);
     }
     stop(run);
     run->checksum = total_motion(game.world);
     end_game(game);
 }
 
+static const ens_world_desc with_history = {.history_actions = ROLLBACK_DEPTH},
+                            with_trace = {.history_actions = ROLLBACK_DEPTH, .trace = true};
+
+static void iterate(Run *run) { iterate_with(run, NULL); }
+static void iterate_with_history(Run *run) { iterate_with(run, &with_history); }
+static void iterate_with_trace(Run *run) { iterate_with(run, &with_trace); }
+
 static void scattered(Run *run) {
-    Game game = populate_movers(run);
+    Game game = populate_movers(run, NULL);
     for (uint32_t i = 0; i < run->n; i++) {
         if (roll(run, 2)) ens_remove(game.world, game.all[i], Velocity);
     }
@@ -213,7 +227,7 @@ static void scattered(Run *run) {
 }
 
 static void lookup(Run *run) {
-    Game game = populate_movers(run);
+    Game game = populate_movers(run, NULL);
     for (uint32_t i = 0; i < run->n; i += 10) { /* These handles go stale. */
         ens_destroy(game.world, game.all[i]);
         spawn_with(game.world, health_of(0));
@@ -247,14 +261,14 @@ static void died(ens_call *call) {
     ens_edit(call->world, call->entity, Health)->hp += 100;
 }
 
-static void cascade(Run *run) {
+static void cascade_with(Run *run, const ens_world_desc *settings) {
     ens_rulebook *book = create_rulebook();
     ens_hook(book, Attack, sharpen, .bundle = "whetstone", .role = "source", .priority = 1);
     ens_hook(book, Attack, parry, .bundle = "buckler", .role = "target");
     ens_reduce(book, Attack, attacked, .role = "target");
     ens_watch(book, Health, fell, .field = "hp", ENS_FALLS_TO(0));
     ens_reduce(book, Died, died, .role = "who", .user = run);
-    Game game = populate(book, run);
+    Game game = populate(book, run, settings);
     for (uint32_t i = 0; i < run->n; i += 2) {
         ens_attach(game.world, game.all[i], "whetstone", ENS_NONE);
         if (i % 4 == 0) ens_attach(game.world, game.all[i], "buckler", ENS_NONE);
@@ -270,6 +284,10 @@ static void cascade(Run *run) {
     end_game(game);
 }
 
+static void cascade(Run *run) { cascade_with(run, NULL); }
+static void cascade_with_history(Run *run) { cascade_with(run, &with_history); }
+static void cascade_with_trace(Run *run) { cascade_with(run, &with_trace); }
+
 static void regrow(ens_call *call) {
     Run *run = call->user;
     Health *health = ens_edit(call->world, call->entity, Health);
@@ -280,7 +298,7 @@ static void regrow(ens_call *call) {
 static void timers(Run *run) {
     ens_rulebook *book = create_rulebook();
     ens_reduce(book, Regrow, regrow, .user = run);
-    Game game = populate(book, run);
+    Game game = populate(book, run, NULL);
     for (uint32_t i = 0; i < run->n; i++)
         ens_schedule(game.world, (Regrow), .owner = game.all[i], .period = 60 + roll(run, 540));
     ens_flush(game.world);
@@ -290,10 +308,59 @@ static void timers(Run *run) {
     end_game(game);
 }
 
+static void rollback(Run *run) {
+    Game game = populate_movers(run, NULL);
+    ens_moment ring[ROLLBACK_DEPTH];
+    ens_flush(game.world);
+    start(run);
+    for (uint32_t round = 2 * rounds(run); round > 0; round--, run->ops += ROLLBACK_DEPTH) {
+        for (int frame = 0; frame < ROLLBACK_DEPTH; frame++) {
+            ring[frame] = ens_mark(game.world);
+            for (uint32_t i = 0; i <= run->n / 100; i++)
+                saw_in_order(run, ++ens_edit(game.world, game.all[roll(run, run->n)], Health)->hp);
+        }
+        ens_moment chosen = ring[roll(run, ROLLBACK_DEPTH)];
+        ens_rewind(game.world, chosen);
+        ens_forget(game.world, chosen);
+    }
+    stop(run);
+    run->checksum += total_hp(game.world);
+    end_game(game);
+}
+
+static void save_load(Run *run) {
+    Game game = populate_movers(run, NULL), loaded = create_game(create_rulebook(), run, NULL);
+    ens_buffer save = {0};
+    for (uint32_t round = rounds(run); round > 0; round--, run->ops += run->n) {
+        ens_edit(game.world, game.all[roll(run, run->n)], Health)->hp++;
+        start(run);
+        ens_save(game.world, &save);
+        ens_load(loaded.world, save.bytes, save.size, NULL);
+        stop(run);
+        run->checksum += total_hp(loaded.world) + total_motion(loaded.world);
+    }
+    ens_free_buffer(&save);
+    end_game(loaded);
+    end_game(game);
+}
+
 int main(int argc, char **argv) {
     const Workload all[] = {
-        {"observe", observe},     {"scan", scan},     {"churn", churn},     {"spawn", spawn},   {"iterate", iterate},
-        {"scattered", scattered}, {"lookup", lookup}, {"cascade", cascade}, {"timers", timers},
+        {"observe", observe},
+        {"scan", scan},
+        {"churn", churn},
+        {"spawn", spawn},
+        {"iterate", iterate},
+        {"iterate:history", iterate_with_history},
+        {"iterate:trace", iterate_with_trace},
+        {"scattered", scattered},
+        {"lookup", lookup},
+        {"cascade", cascade},
+        {"cascade:history", cascade_with_history},
+        {"cascade:trace", cascade_with_trace},
+        {"timers", timers},
+        {"rollback", rollback},
+        {"save_load", save_load},
     };
-    return run_workload(all, sizeof all / sizeof *all, argc, argv);
+return run_workload(all, sizeof all / sizeof *all, argc, argv);
 }

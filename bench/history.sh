@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Usage: [RUNS=5] history.sh ENSUE_BENCH ENSUE_BENCH_HISTORY
+# Times Ensue against itself: undo and the hash by world size, clones against memcpy, and what history and tracing add.
+set -euo pipefail
+export LC_ALL=C
+
+(($# == 2)) || {
+    echo "usage: $0 ENSUE_BENCH ENSUE_BENCH_HISTORY" >&2
+    exit 2
+}
+bench=$1 history=$2 runs=${RUNS:-5}
+
+median() { sort -n | awk '{ time[NR] = $1 } END { print (time[int((NR + 1) / 2)] + time[int(NR / 2) + 1]) / 2 }'; }
+
+# Takes a title, a limit or '', a program, and two pairs of a workload and a size. The two take turns.
+compare() {
+    local title=$1 limit=$2 program=$3 run line other first=() second=()
+    for ((run = 0; run < runs; run++)); do
+        line=$("$program" "$4" "$5" 1) other=$("$program" "$6" "$7" 1)
+        if [[ $5 == "$7" && ${line##*$'\t'} != "${other##*$'\t'}" ]]; then
+            echo "Checksum mismatch between $4 and $6 at $5" >&2
+            exit 1
+        fi
+        first+=("$(cut -f 3 <<<"$line")") second+=("$(cut -f 3 <<<"$other")")
+    done
+    awk -v title="$title" -v limit="$limit" -v a="$(printf '%s\n' "${first[@]}" | median)" \
+        -v b="$(printf '%s\n' "${second[@]}" | median)" 'BEGIN {
+            verdict = limit == "" ? "" : b / a > limit ? "  *** OVER THE LIMIT OF " limit " ***" : "  (limit " limit ")"
+            printf "%-52s%10.2f%10.2f%8.2f%s\n", title, a, b, b / a, verdict
+        }'
+}
+
+printf '\nNanoseconds per op; each is the median of %s.\n%-52s%10s%10s%8s\n' "$runs" '' first second times
+compare 'undo of 10 changes: 1000, and 1000000 entities' 2 "$history" undo 1000 undo 1000000
+compare '10 changes and the hash: 1000, and 1000000' '' "$history" hash 1000 hash 1000000
+compare '200 x 30 components: memcpy of the save, and clone' 3 "$history" memcpy 200 clone 200
+for workload in cascade iterate; do
+    for size in 1000 100000 1000000; do
+        for setting in history trace; do
+            compare "$workload at $size: plain, and with $setting" '' "$bench" "$workload" "$size" "$workload:$setting" "$size"
+        done
+    done
+done
