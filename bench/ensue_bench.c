@@ -362,5 +362,5 @@ int main(int argc, char **argv) {
         {"rollback", rollback},
         {"save_load", save_load},
     };
-return run_workload(all, sizeof all / sizeof *all, argc, argv);
+    return run_workload(all, sizeof all / sizeof *all, argc, argv);
 }

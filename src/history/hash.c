@@ -37,18 +37,24 @@ HOT_INLINE uint64_t content_of(const Store *store, const ens_field_desc *field, 
 /* Zero adds nothing, so a new field that defaults to it leaves hashes as they were. */
 HOT_INLINE uint64_t part(uint64_t key, uint64_t content) { return content ? scramble(key ^ content) : 0; }
 
+HOT_INLINE bool same_element(const char *a, const char *b, size_t size) {
+    return LIKELY(size == 4) ? load_bits(a, 4) == load_bits(b, 4) : load_bits(a, size) == load_bits(b, size);
+}
+
 /* What some bytes of a value add, less what the same bytes of `old` did. Either may be NULL. */
 HOT_INLINE uint64_t sum_parts(const Store *store, const Type *type, uint64_t key, Stretch bytes, const char *value,
                               const char *old) {
     uint64_t sum = 0;
-    for (uint32_t i = 0; i < type->desc.field_count; i++) {
-        const ens_field_desc *field = &type->desc.fields[i];
-        const FieldForm *form = &type->forms[i];
+    const FieldForm *form = type->forms;
+    bool is_whole = !type->has_arrays && !is_large(type);
+    for (const ens_field_desc *field = type->desc.fields, *end = field + type->desc.field_count; field < end;
+         field++, form++) {
         size_t size = kind_size(field->kind);
-        for (Stretch left = elements_within(field, bytes); left.first < left.end; left.first++) {
+        for (Stretch left = is_whole ? (Stretch){0, 1} : elements_within(field, bytes); left.first < left.end;
+             left.first++) {
             size_t at = field->offset + left.first * size - bytes.first;
+            if (value && old && same_element(value + at, old + at, size)) continue;
             uint64_t element_key = key + form->salt + left.first * GOLDEN;
-            if (value && old && load_bits(value + at, size) == load_bits(old + at, size)) continue;
             if (value) sum += part(element_key, content_of(store, field, form, value + at));
             if (old) sum -= part(element_key, content_of(store, field, form, old + at));
         }
@@ -81,9 +87,14 @@ void ens_hash_edit(void *context, const Edit *edit) {
                          generation_part(key, edit->old_generation);
         return;
     }
-    *hasher->hash += key * ((uint64_t)edit->has - edit->had) + sum_parts(hasher->store, column->type, key, edit->bytes,
-                                                                         edit->has ? edit->after : NULL,
-                                                                         edit->had ? edit->before : NULL);
+    if (LIKELY(edit->had && edit->has)) {
+        ENS_ASSUME_(edit->before != NULL);
+        *hasher->hash += sum_parts(hasher->store, column->type, key, edit->bytes, edit->after, edit->before);
+    } else if (edit->has) {
+        *hasher->hash += key + sum_value(hasher->store, column->type, key, edit->after);
+    } else if (edit->had) {
+        *hasher->hash -= key + sum_value(hasher->store, column->type, key, edit->before);
+    }
 }
 
 /* It also counts the work in `size`, as update_hash counts changes. */

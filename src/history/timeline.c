@@ -20,7 +20,7 @@ static void release_steps(ens_world *world, uint32_t first, uint32_t last) {
     Store *store = &world->store;
     Timeline *timeline = &world->history->timeline;
     Step *steps = timeline->steps.items;
-    ens_visit_swapped_ids(store, &timeline->swaps, steps[first].end, steps[last].end, ens_drop_id);
+    visit_swapped_ids(store, &timeline->swaps, steps[first].end, steps[last].end, ens_drop_id);
     for (Step *step = steps + first + 1; timeline->trace_bytes && step <= steps + last; step++) {
         if (!step->trace) continue;
         ens_visit_beat_ids(store, step->trace->beats, step->trace->beat_count, ens_drop_id);
@@ -70,7 +70,7 @@ void ens_add_step(ens_world *world) {
     Step step = {++timeline->marks, end_of(&timeline->swaps), history->draft.trace};
     timeline->steps.items[++timeline->present] = step;
     timeline->steps.count = timeline->present + 1;
-    ens_visit_swapped_ids(store, &timeline->swaps, first, step.end, ens_hold_id);
+    visit_swapped_ids(store, &timeline->swaps, first, step.end, ens_hold_id);
     if (step.trace) {
         ens_visit_beat_ids(store, step.trace->beats, step.trace->beat_count, ens_hold_id);
         timeline->trace_bytes += step.trace->size;

@@ -61,6 +61,10 @@ void ens_update_everies(ens_world *world);
 HOT_INLINE ens_status admit_changes(ens_world *world, bool restoring) {
     Store *store = &world->store;
     ens_status rejected = ENS_OK;
+    if (!(store->journal.written & WANTED)) {
+        journal_cut(store);
+        world->seen = store->journal.cut;
+    }
     if (UNLIKELY(!ens_journal_read(store, world->seen))) return ENS_OK;
     bool is_new = !restoring || !world->admitted;
     if (world->checks_changes && store->changes.count && is_new) rejected = ens_check_changes(world, restoring);

@@ -44,7 +44,8 @@ uint32_t ens_first_difference(const ens_field_desc *field, const char *a, const 
 const ens_field_desc *ens_differing_field(const Type *type, uint64_t fields, const void *a, const void *b) {
     while (fields) {
         const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
-        if (ens_first_difference(field, a, b, 0) < element_count(field)) return field;
+        if (field->count ? ens_first_difference(field, a, b, 0) < field->count : element_differs(field, a, b, 0))
+            return field;
     }
     return NULL;
 }

@@ -202,6 +202,19 @@ static bool shrink_image(Store *store, uint32_t position, Column *column, uint64
     return true;
 }
 
+/* Keeping a row that has not changed does no harm, and a sweep that changed every row looked at here is likely to have
+ * changed the rest. */
+static bool seems_all_changed(const Image *image, const char *rows) {
+    enum { SAMPLES = 12 };
+    uint32_t count = image->units.end - image->units.first;
+    size_t size = image->patch->shape.unit;
+    for (uint64_t i = 1; i <= SAMPLES; i++) {
+        size_t at = (size_t)((uint64_t)(uint32_t)(i * 0x9E3779B9) * count >> 32) * size;
+        if (memcmp(patch_bytes(image->patch) + at, rows + at, size) == 0) return false;
+    }
+    return true;
+}
+
 static bool close_image(Store *store, uint32_t position) {
     Image *image = &store->images.items[position];
     const Record *record = &store->journal.records.items[image->record];
@@ -209,9 +222,13 @@ static bool close_image(Store *store, uint32_t position) {
     Shape shape = image->patch->shape;
     uint64_t changed[PAGE_WORDS];
     clear_page_words(changed);
-    ens_mark_differences(&store->kernel, patch_bytes(image->patch),
-                         value_at(column, record->slot) + unit_start(shape, image->units.first),
-                         stretch_size(shape, image->units), shape.unit, changed, image->units.first);
+    const char *now = value_at(column, record->slot) + unit_start(shape, image->units.first);
+    if (record->kind == WAS_ROWS && seems_all_changed(image, now)) {
+        fill_bits(changed, shape.words, image->units);
+    } else {
+        ens_mark_differences(&store->kernel, patch_bytes(image->patch), now, stretch_size(shape, image->units),
+                             shape.unit, changed, image->units.first);
+    }
     if (!split_image(store, image, column, changed) && !shrink_image(store, position, column, changed)) return false;
 
     /* The open images stay in order, and this one's buffer becomes the first spare. */

@@ -4,10 +4,11 @@
 
 static uint64_t row_mask(uint32_t rows) { return UINT64_MAX >> (64 - rows); }
 
-/* The caller has made room in the list. `bytes` may be NULL, for zeros. */
-HOT_INLINE bool add_swap(Store *store, Swaps *swaps, Swap swap, const char *bytes, size_t size) {
+/* `bytes` may be NULL, for zeros. */
+static bool add_swap(Store *store, Swaps *swaps, Swap swap, const char *bytes, size_t size) {
     uint32_t words = (uint32_t)((size + 7) / 8);
-    if (!array_reserve(&store->memory, &swaps->words, words + 1)) return false;
+    if (!array_reserve(&store->memory, &swaps->list, 1) || !array_reserve(&store->memory, &swaps->words, words + 1))
+        return false;
     char *kept = (char *)(swaps->words.items + swaps->words.count);
     if (LIKELY(bytes)) {
         copy_bytes(kept, bytes, size);
@@ -33,7 +34,7 @@ static Swap swap_of_units(const Record *record, Shape shape, Stretch units, size
     return swap;
 }
 
-static NEVER_INLINE bool capture_patch(Store *store, Swaps *swaps, const Record *record, uint32_t records_left) {
+static NEVER_INLINE bool capture_patch(Store *store, Swaps *swaps, const Record *record) {
     const Patch *patch = record->before.outside;
     const char *bytes = patch_bytes(patch);
     uint32_t words = patch->shape.words;
@@ -42,34 +43,50 @@ static NEVER_INLINE bool capture_patch(Store *store, Swaps *swaps, const Record 
             find_bit(patch->mask, record->kind == WAS_ROWS ? units.first / 64 + 1 : words, units.first, UINT64_MAX);
         Swap swap = swap_of_units(record, patch->shape, units, store->columns[record->column].values.size);
         size_t size = stretch_size(patch->shape, units);
-        if (!array_reserve(&store->memory, &swaps->list, records_left) || !add_swap(store, swaps, swap, bytes, size))
-            return false;
+        if (!add_swap(store, swaps, swap, bytes, size)) return false;
         bytes += size;
     }
     return true;
 }
 
-static NEVER_INLINE bool capture_generation(Store *store, Swaps *swaps, const Record *record, uint32_t records_left) {
-    if (!array_reserve(&store->memory, &swaps->list, records_left + 1)) return false;
-    swaps->list.items[swaps->list.count++] =
-        (Swap){record->slot, record->column, SWAP_GENERATION, 0, {.generation = generation_before(record)}};
-    return true;
+static NEVER_INLINE bool capture_any(Store *store, Swaps *swaps, const Record *record) {
+    if (record->kind > WAS_VALUE) return capture_patch(store, swaps, record);
+    if (record->kind == WAS_FREE) {
+        Swap claim = {record->slot, record->column, SWAP_GENERATION, 0, {.generation = generation_before(record)}};
+        if (!add_swap(store, swaps, claim, NULL, 0)) return false;
+    }
+    size_t size = store->columns[record->column].values.size;
+    bool had = record->kind == WAS_VALUE;
+    Swap swap = {record->slot, record->column, SWAP_ROWS, 1, {had}};
+    return add_swap(store, swaps, swap, had ? record_image(record, size) : NULL, size);
+}
+
+/* The commonest record by far holds a value inside itself. This captures those until it meets another. */
+HOT_INLINE const Record *capture_small_values(const Column *columns, Swaps *swaps, const Record *record,
+                                              const Record *end) {
+    Swap *swap = swaps->list.items + swaps->list.count;
+    uint64_t *words = swaps->words.items + swaps->words.count;
+    for (; record < end && record->kind == WAS_VALUE && columns[record->column].values.size <= ENS_RECORD_ROOM_;
+         record++) {
+        memcpy(words, record->before.inside, ENS_RECORD_ROOM_);
+        words += (columns[record->column].values.size + 7) / 8;
+        *swap++ = (Swap){record->slot, record->column, SWAP_ROWS, 1, {1}};
+    }
+    truncate_swaps(swaps, (Place){(uint32_t)(swap - swaps->list.items), (uint32_t)(words - swaps->words.items)});
+    return record;
 }
 
 bool ens_capture(Store *store, Swaps *swaps, Stretch records) {
-    if (!array_reserve(&store->memory, &swaps->list, records.end - records.first)) return false;
-    for (uint32_t at = records.first; at < records.end; at++) {
-        const Record *record = &store->journal.records.items[at];
-        if (UNLIKELY(record->kind > WAS_VALUE)) {
-            if (!capture_patch(store, swaps, record, records.end - at)) return false;
-            continue;
-        }
-        if (UNLIKELY(record->kind == WAS_FREE) && !capture_generation(store, swaps, record, records.end - at))
+    if (records.first == records.end) return true;
+    const Record *record = store->journal.records.items + records.first, *end = record + (records.end - records.first);
+    while (record < end) {
+        size_t some = MIN((size_t)(end - record), PAGE);
+        if (!array_reserve(&store->memory, &swaps->list, some) ||
+            !array_reserve(&store->memory, &swaps->words, some * (ENS_RECORD_ROOM_ / 8)))
             return false;
-        size_t size = store->columns[record->column].values.size;
-        bool had = record->kind == WAS_VALUE;
-        Swap swap = {record->slot, record->column, SWAP_ROWS, 1, {had}};
-        if (!add_swap(store, swaps, swap, had ? record_image(record, size) : NULL, size)) return false;
+        const Record *stop = record + some;
+        record = capture_small_values(store->columns, swaps, record, stop);
+        if (record < stop && !capture_any(store, swaps, record++)) return false;
     }
     return true;
 }
@@ -83,6 +100,10 @@ HOT_INLINE void exchange_piece(char *restrict a, char *restrict b, size_t size) 
 
 HOT_INLINE void exchange_bytes(char *restrict a, char *restrict b, size_t size) {
     size_t at = 0;
+    if (size == 16) {
+        exchange_piece(a, b, 16);
+        return;
+    }
     for (; size - at >= 16; at += 16) exchange_piece(a + at, b + at, 16);
     for (; size - at >= 4; at += 4) exchange_piece(a + at, b + at, 4);
     for (; at < size; at++) exchange_piece(a + at, b + at, 1);
@@ -140,28 +161,46 @@ static void visit_ids(Store *store, const Column *column, const Swap *swap, cons
     }
 }
 
-static NEVER_INLINE void exchange_and_tell(Store *store, Column *column, Swap *swap, char *kept) {
-    visit_ids(store, column, swap, kept, ens_drop_id);
+/* Whether the swap only changes the value of one component, which nothing else follows. */
+HOT_INLINE bool is_plain_edit(const Column *column, const Swap *swap) {
+    return swap->kind == SWAP_ROWS && swap->rows == 1 && swap->other.present && column->head.edit_limit &&
+           column->values.size && test_bit(column->head.present, swap->slot);
+}
+
+static NEVER_INLINE void exchange_any(Store *store, Column *column, Swap *swap, char *kept, bool for_good) {
+    if (for_good) visit_ids(store, column, swap, kept, ens_drop_id);
     exchange(column, swap, kept);
+    if (!for_good) return;
     visit_ids(store, column, swap, kept, ens_hold_id);
     if (column == column->space->alive) refresh_free(column->space, swap->slot);
     if (swap->rows) ens_note_overwritten(column, (Stretch){swap->slot, swap->slot + swap->rows});
 }
 
-HOT_INLINE void exchange_between(Store *store, Swaps *swaps, Place at, Place to, EditVisitor visitor, bool for_good) {
-    for (bool back = to.swap < at.swap; at.swap != to.swap;) {
-        Swap *swap = &swaps->list.items[back ? --at.swap : at.swap++];
-        Column *column = &store->columns[swap->column];
-        uint32_t words = swap_words(column, swap);
-        if (back) at.word -= words;
-        char *kept = (char *)(swaps->words.items + at.word);
-        if (!back) at.word += words;
-        if (for_good && UNLIKELY(column->derived || column->shadow || swap->column < SPACE_COUNT)) {
-            exchange_and_tell(store, column, swap, kept);
+HOT_INLINE void exchange_all(Store *store, Swap *swap, const Swap *end, uint64_t *kept, EditVisitor visitor,
+                             bool for_good, bool back) {
+    for (Column *columns = store->columns; swap != end; swap += !back) {
+        swap -= back;
+        Column *column = &columns[swap->column];
+        bool is_plain = is_plain_edit(column, swap);
+        size_t size = LIKELY(is_plain) ? column->values.size : swap_size(column, swap);
+        if (back) kept -= (size + 7) / 8;
+        if (LIKELY(is_plain)) {
+            exchange_bytes(small_value_at(column, swap->slot), (char *)kept, size);
         } else {
-            exchange(column, swap, kept);
+            exchange_any(store, column, swap, (char *)kept, for_good);
         }
-        if (visitor.visit) show(column, swap, kept, visitor);
+        if (visitor.visit) show(column, swap, (const char *)kept, visitor);
+        if (!back) kept += (size + 7) / 8;
+    }
+}
+
+static void exchange_between(Store *store, Swaps *swaps, Place from, Place to, EditVisitor visitor, bool for_good) {
+    if (from.swap == to.swap) return;
+    Swap *first = swaps->list.items + from.swap, *end = swaps->list.items + to.swap;
+    if (to.swap < from.swap) {
+        exchange_all(store, first, end, swaps->words.items + from.word, visitor, for_good, true);
+    } else {
+        exchange_all(store, first, end, swaps->words.items + from.word, visitor, for_good, false);
     }
 }
 
@@ -185,7 +224,7 @@ void ens_apply_swaps(Store *store, Swaps *swaps, Place from, Place to, EditVisit
 }
 
 void ens_visit_swapped_ids(Store *store, const Swaps *swaps, Place first, Place end, IdVisitor *visit) {
-    for (Place at = first; store->pool.entries.count && at.swap < end.swap; at.swap++) {
+    for (Place at = first; at.swap < end.swap; at.swap++) {
         const Swap *swap = &swaps->list.items[at.swap];
         const Column *column = &store->columns[swap->column];
         visit_ids(store, column, swap, (const char *)(swaps->words.items + at.word), visit);

@@ -92,6 +92,10 @@ void ens_apply_swaps(Store *store, Swaps *swaps, Place from, Place to, EditVisit
 /* Holds or drops the texts and lists in some swaps. */
 void ens_visit_swapped_ids(Store *store, const Swaps *swaps, Place first, Place end, IdVisitor *visit);
 
+static inline void visit_swapped_ids(Store *store, const Swaps *swaps, Place first, Place end, IdVisitor *visit) {
+    if (store->pool.entries.count) ens_visit_swapped_ids(store, swaps, first, end, visit);
+}
+
 /* Takes out the swaps between two places, and closes the gap. */
 void ens_remove_swaps(Swaps *swaps, Place first, Place end);
 
