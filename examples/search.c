@@ -109,7 +109,7 @@ static void count_the_tree(ens_world *world) {
 
 /* Monte Carlo search: tries each move in many random games, and takes the one that does best. */
 
-enum { THREADS = 2, PLAYOUTS = 400 };
+enum { THREADS = 2, PLAYOUTS = 200 };
 
 /* One thread uses a world at a time, even to clone it. So each has its own copy of the position. */
 typedef struct Searcher {
@@ -119,16 +119,26 @@ typedef struct Searcher {
     int *scores; /* by cell: wins less losses. They are shared, but each has one writer. */
 } Searcher;
 
+/* A player in a playout moves at random, unless a preview shows that a move ends the game. */
+static int32_t pick_move(ens_world *world) {
+    int32_t moves[CELLS] = {0}, count = list_free_cells(world, moves);
+    for (int32_t i = 0; i < count; i++) {
+        ens_begin_preview(world);
+        play(world, moves[i]);
+        bool ends = ens_ended(world);
+        ens_end_preview(world);
+        if (ends) return moves[i];
+    }
+    return moves[ens_roll(world, NULL, count)];
+}
+
 /* The seed alone decides the game, so the result does not depend on which thread plays it, or when. */
 static Side play_out(Searcher *searcher, int32_t cell, uint64_t seed) {
     ens_world *world = searcher->playout;
     require(ens_clone_into(world, searcher->root) == ENS_OK);
     ens_reseed(world, seed); /* or every clone would roll the same */
     play(world, cell);
-    while (!ens_ended(world)) {
-        int32_t moves[CELLS] = {0}, count = list_free_cells(world, moves);
-        play(world, moves[ens_roll(world, NULL, count)]);
-    }
+    while (!ens_ended(world)) play(world, pick_move(world));
     return winner_of(world);
 }
 
@@ -175,7 +185,8 @@ static void play_by_search(ens_world *world) {
         for (int cell = 0; cell < CELLS; cell++) printf("%s%c", cell % 3 ? "" : " ", ".XO"[board_of(world)->cells[cell]]);
         printf(", scoring %+d in %d playouts\n", scores[best], PLAYOUTS);
     }
-    printf("%s wins\n", ens_enum_name(Side, winner_of(world)));
+    const char *results[] = {[NOBODY] = "a draw", [X] = "X wins", [O] = "O wins"};
+    puts(results[winner_of(world)]);
 }
 
 int main(void) {

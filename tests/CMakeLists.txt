@@ -56,8 +56,11 @@ endforeach()
 
 target_sources(test_types PRIVATE other_unit.c)
 
-target_compile_definitions(test_battle PRIVATE BATTLE_PROGRAM="$<TARGET_FILE:battle>")
-add_dependencies(test_battle battle)
+foreach(name test_battle test_battle_files)
+    target_compile_definitions(${name} PRIVATE BATTLE_PROGRAM="$<TARGET_FILE:battle>")
+    add_dependencies(${name} battle)
+endforeach()
+target_link_libraries(test_battle_files PRIVATE battle_rules)
 
 include("${PROJECT_SOURCE_DIR}/cmake/doc_samples.cmake")
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")

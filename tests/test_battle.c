@@ -1,86 +1,14 @@
 /* The battle, as its player sees it: these tests run the program and read its account. */
 #define _POSIX_C_SOURCE 200809L // NOLINT: popen and getdelim
 
-#include "support.h"
-
-#include <sys/wait.h>
+#include "battle_account.h"
 
 enum { SEEDS = 100, NEVER = -1 };
 
-typedef struct Line {
-    const char *text; /* without its indent */
-    int depth, tick;
-    const struct Line *cause; /* the line that it is indented under, or NULL */
-} Line;
-
-typedef struct Account {
-    char *output, *pieces;
-    Line *lines;
-    int count, exit_code;
-} Account;
-
-static bool has(const Line *line, const char *text) { return line && strstr(line->text, text); }
-static bool starts(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
-
-/* The number after `marker`, which must be there. */
-static int number_after(const Line *line, const char *marker) {
-    const char *found = strstr(line->text, marker);
-    assert_non_null(found);
-    return found ? (int)strtol(found + strlen(marker), NULL, 10) : 0;
-}
-
-static void split_lines(Account *account) {
-    size_t most = 1;
-    for (const char *at = account->output; *at; at++) most += *at == '\n';
-    account->pieces = strdup(account->output);
-    account->lines = calloc(most, sizeof(Line));
-    assert_true(account->pieces && account->lines);
-    int tick = 0;
-    for (char *text = strtok(account->pieces, "\n"); text; text = strtok(NULL, "\n")) {
-        Line *line = &account->lines[account->count];
-        size_t indent = strspn(text, " ");
-        *line = (Line){.text = text + indent, .depth = (int)indent / 2, .cause = account->count ? line - 1 : NULL};
-        if (starts(text, "Tick ")) tick = number_after(line, "Tick ");
-        line->tick = tick;
-        while (line->cause && line->cause->depth >= line->depth) line->cause = line->cause->cause;
-        account->count++;
-    }
-}
-
-/* Runs the program. Its stderr is read along with its stdout, unless the arguments redirect that. */
-__attribute__((format(printf, 1, 2))) static Account play(const char *format, ...) {
-    char options[256], command[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(options, sizeof options, format, arguments);
-    va_end(arguments);
-    (void)snprintf(command, sizeof command, "'%s' 2>&1 %s", BATTLE_PROGRAM, options);
-
-    Account account = {0};
-    size_t size = 0;
-    FILE *pipe = popen(command, "r"); // NOLINT(cert-env33-c)
-    assert_non_null(pipe);
-    bool is_empty = getdelim(&account.output, &size, 0, pipe) < 0;
-    int status = pclose(pipe);
-    assert_false(is_empty);
-    assert_true(WIFEXITED(status));
-    account.exit_code = WEXITSTATUS(status);
-    split_lines(&account);
-    return account;
-}
-
-static void forget(Account *account) {
-    free(account->output);
-    free(account->pieces);
-    free(account->lines);
-}
-
-static const Line *last_line(const Account *account) { return &account->lines[account->count - 1]; }
-
 static void assert_ended(const Account *account) {
-    assert_int_equal(account->exit_code, 0);
-    assert_null(strstr(account->output, "ensue:"));
-    const char *result = last_line(account)->text;
+    assert_played(account);
+    assert_null(strstr(account->output, "battle:"));
+    const char *result = result_line(account)->text;
     assert_true(starts(result, "Red wins") || starts(result, "Blue wins") || starts(result, "A draw"));
 }
 
@@ -101,7 +29,6 @@ static int forget_battles(void **state) {
 }
 
 #define EACH_BATTLE(battle)     for (const Account *(battle) = battles; (battle) < battles + SEEDS; (battle)++)
-#define EACH_LINE(line, battle) for (const Line *(line) = (battle)->lines; (line) <= last_line(battle); (line)++)
 
 /* Whether the line starts with the same name as `other`. */
 static bool same_unit(const Line *line, const Line *other) {
@@ -263,7 +190,7 @@ static void a_draw_is_the_last_of_both_armies_dying_together(void **state) {
     (void)state;
     int draws = 0;
     EACH_BATTLE(battle) {
-        if (!has(last_line(battle), "A draw")) continue;
+        if (!has(result_line(battle), "A draw")) continue;
         bool red_died = false, blue_died = false;
         int deaths = 0, units = 0;
         EACH_LINE(line, battle) {
@@ -282,15 +209,109 @@ static void a_draw_is_the_last_of_both_armies_dying_together(void **state) {
 static void ticks_stops_early(void **state) {
     (void)state;
     Account cut = play("--seed 7 --ticks 4"), none = play("--ticks 0"), ample = play("--seed 7 --ticks 1000");
-    assert_int_equal(cut.exit_code, 0);
-    assert_true(starts(last_line(&cut)->text, "Undecided at tick 4:"));
-    assert_memory_equal(cut.output, battles[7].output, (size_t)(last_line(&cut)->text - cut.pieces));
-    assert_string_equal(last_line(&none)->text, "Undecided at tick 0: Red has 4 alive, and Blue has 4.");
+    assert_played(&cut);
+    assert_true(starts(result_line(&cut)->text, "Undecided at tick 4:"));
+    assert_memory_equal(cut.output, battles[7].output, (size_t)(result_line(&cut)->text - cut.pieces));
+    assert_string_equal(result_line(&none)->text, "Undecided at tick 0: Red has 4 alive, and Blue has 4.");
     assert_string_equal(ample.output, battles[7].output);
     forget(&cut);
     forget(&none);
     forget(&ample);
 }
+
+/* The explanation. */
+
+/* The first line from `from` on that has this text, or NULL. */
+static const Line *find_line(const Account *account, const Line *from, const char *text) {
+    for (const Line *line = from; line <= last_line(account); line++) {
+        if (has(line, text)) return line;
+    }
+    return NULL;
+}
+
+static const Line *need_line(const Account *account, const Line *from, const char *text) {
+    const Line *line = find_line(account, from, text);
+    if (!line) fail_msg("no \"%s\" in %s", text, account->output);
+    return line ? line : from;
+}
+
+/* The last line of the account proper that gives the health of the unit whose name starts this text. */
+static const Line *last_change(const Account *battle, const char *name) {
+    const Line *last = NULL;
+    EACH_LINE(line, battle) {
+        if (same_unit(line, &(Line){.text = name}) && has(line, " hp.")) last = line;
+    }
+    assert_non_null(last);
+    return last ? last : battle->lines;
+}
+
+/* The hooks take up one from another, and each agrees with the hit's own note. Returns how many there are. */
+static int check_hooks(const Account *why, const Line *question) {
+    const Line *hit = find_line(why, question, "(sent by roll_attack)");
+    int count = 0, amount = 0;
+    for (const Line *hook = question; (hook = find_line(why, hook + 1, "(hook ")); count++) {
+        int before = number_after(hook, " from ");
+        if (count) assert_int_equal(before, amount);
+        amount = number_after(hook, " to ");
+        assert_int_equal(amount - before, number_after(hit, has(hook, "'s shield cut") ? "[shield " : "[rage "));
+    }
+    if (count) assert_int_equal(amount, number_after(hit, "takes "));
+    assert_int_equal(count, has(hit, "[shield") + has(hit, "[rage"));
+    return count;
+}
+
+static void why_agrees_with_the_account(void **state) {
+    (void)state;
+    int hooks = 0, draws = 0;
+    for (int seed = 0; seed < SEEDS; seed++) {
+        const Account *plain = &battles[seed];
+        Account why = play("--seed %d --why", seed);
+        assert_played(&why);
+        assert_memory_equal(why.output, plain->output, (size_t)(last_line(plain)->text - plain->pieces));
+        assert_string_equal(last_line(&why)->text, last_line(plain)->text);
+
+        const Line *question = &why.lines[plain->count - 1];
+        bool is_dead = has(question, " dead?");
+        const char *opening = is_dead ? "Why is " : "Why does ";
+        assert_true(starts(question->text, opening));
+        const Line *change = last_change(plain, question->text + strlen(opening));
+        assert_int_equal(is_dead, next_about(plain, change, "dies.") != NULL);
+        assert_int_equal(number_after(question + 1, "At tick "), change->tick);
+        need_line(&why, question, change->text);
+        if (is_dead) {
+            need_line(&why, question, "the rule die took");
+        } else {
+            assert_int_equal(number_after(question, " have "), number_after(change, change->tick ? " to " : "with "));
+        }
+        assert_true(has(last_line(&why) - 1, change->tick ? "timer comes due" : "(the input)"));
+        hooks += check_hooks(&why, question);
+        draws += has(result_line(plain), "A draw");
+        forget(&why);
+    }
+    assert_true(hooks > 0 && draws > 0);
+}
+
+static void the_demo_shows_a_hook_at_work(void **state) {
+    (void)state;
+    Account demo = play("--why");
+    assert_played(&demo);
+    const Line *question = need_line(&demo, demo.lines, "Why does ");
+    need_line(&demo, question, "the rule take_hit took");
+    need_line(&demo, question, "Hit{attacker = ");
+    need_line(&demo, question, "(hook ");
+    forget(&demo);
+}
+
+static void before_any_tick_why_leads_back_to_the_muster(void **state) {
+    (void)state;
+    Account why = play("--ticks 0 --why");
+    assert_played(&why);
+    need_line(&why, why.lines, "At tick 0, the rule enlist brought Rowan into the battle with 50 hp");
+    assert_true(starts((last_line(&why) - 1)->text, "because The armies muster"));
+    forget(&why);
+}
+
+/* The command line. */
 
 static void bad_arguments_get_one_line_on_stderr(void **state) {
     (void)state;
@@ -304,16 +325,21 @@ static void bad_arguments_get_one_line_on_stderr(void **state) {
                  {"--seed 18446744073709551616", "--seed"},
                  {"--ticks 1.5", "--ticks"},
                  {"--ticks", "a number must follow \"--ticks\""},
+                 {"--save", "a file must follow \"--save\""},
+                 {"--load ''", "a file must follow \"--load\""},
+                 {"--record --why", "a file must follow \"--record\""},
+                 {"--seed 1 --seed 2", "repeated option \"--seed\""},
+                 {"--load a --seed 1", "--load and --seed do not go together"},
+                 {"--units 2 --load a", "--load and --units do not go together"},
+                 {"--replay a --seed 1", "--replay and --seed do not go together"},
+                 {"--replay a --units 2", "--replay and --units do not go together"},
+                 {"--replay a --ticks 2", "--replay and --ticks do not go together"},
+                 {"--replay a --load b", "--replay and --load do not go together"},
                  {"--speed 2", "unknown option \"--speed\""},
                  {"-x", "unknown option \"-x\""},
                  {"--seed 1 extra", "unexpected argument \"extra\""}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        Account account = play("%s >/dev/null", cases[i].arguments);
-        assert_int_equal(account.exit_code, 2);
-        assert_int_equal(account.count, 1);
-        if (!has(account.lines, cases[i].complaint)) fail_msg("got %s", account.output);
-        forget(&account);
-    }
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_refused(play("%s >/dev/null", cases[i].arguments), 2, cases[i].complaint);
 }
 
 static void help_states_the_limit_on_units(void **state) {
@@ -336,6 +362,9 @@ int main(void) {
         cmocka_unit_test(an_aura_ends_with_its_bearer),
         cmocka_unit_test(a_draw_is_the_last_of_both_armies_dying_together),
         cmocka_unit_test(ticks_stops_early),
+        cmocka_unit_test(why_agrees_with_the_account),
+        cmocka_unit_test(the_demo_shows_a_hook_at_work),
+        cmocka_unit_test(before_any_tick_why_leads_back_to_the_muster),
         cmocka_unit_test(bad_arguments_get_one_line_on_stderr),
         cmocka_unit_test(help_states_the_limit_on_units),
     };

@@ -7,25 +7,24 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    MAX_CANDIDATES = 32, /* of the living, and of the dead: each costs a search of the history */
-    INTEREST_OF_A_HOOK = 10,
-    INTEREST_OF_SURVIVING = 100
-};
+enum { MAX_CANDIDATES = 32 }; /* of the living, and of the dead: each costs a search of the history */
+
+/* Points for a story. */
+enum { FOR_A_SURVIVOR = 100, FOR_A_HOOK = 10, FOR_A_DEATH = 2, FOR_BEING_UNTOUCHED = 1 };
 
 /* Choosing the unit. */
 
 static int interest_in(const ens_world *world, ens_entity unit) {
     ens_explanation why = ens_why(world, unit, Health, hp);
-    int interest = (int)why.count + (why.before ? INTEREST_OF_SURVIVING : 0);
+    if (!why.count) return 0;
+    int interest = why.before ? FOR_A_SURVIVOR + (int)why.count : why.after ? FOR_BEING_UNTOUCHED : FOR_A_DEATH;
     for (uint32_t i = 0; i < why.count; i++) {
         for (const ens_contribution *hook = why.causes[i].beat->contributions; hook; hook = hook->next)
-            interest += INTEREST_OF_A_HOOK;
+            interest += FOR_A_HOOK;
     }
     return interest;
 }
 
-/* A survivor whose health has changed, if there is one; and then the more hooks and causes, the better. */
 static ens_entity choose_unit(const ens_world *world, const ens_world *cast) {
     ens_entity best = ENS_NONE;
     int most = -1, living = 0, dead = 0;
@@ -49,7 +48,7 @@ static void tell_change(const ens_world *world, const char *name, ens_explanatio
     if (before && after) {
         printf("took %s from %d hp to %d.", name, before->hp, after->hp);
     } else if (after) {
-        printf("brought %s into the battle with %d hp, and nothing has changed that.", name, after->hp);
+        printf("brought %s into the battle with %d hp.", name, after->hp);
     } else {
         printf("took %s out of the battle.", name);
     }
@@ -71,8 +70,10 @@ static const char *effect_with(const ens_rulebook *book, const char *rule) {
 
 /* Of the events that are sent, only a hit has hooks. */
 static void tell_hooks(const ens_world *cast, const ens_beat *beat) {
-    if (!ens_beat_event(beat, Hit)) return;
-    printf(beat->contributions ? "  Hooks altered the hit before it landed:\n" : "  No hook altered the hit.\n");
+    const Hit *hit = ens_beat_event(beat, Hit);
+    if (!hit) return;
+    printf("  Before %s's hit on %s landed, %s\n", name_of(cast, hit->attacker).text, name_of(cast, hit->target).text,
+           beat->contributions ? "the hooks had their say:" : "no hook altered it.");
     for (const ens_contribution *hook = beat->contributions; hook; hook = hook->next) {
         int32_t before = ((const Hit *)hook->before)->amount, after = ((const Hit *)hook->after)->amount;
         printf("    %s's %s %s it from %d to %d (hook %s).\n", name_of(cast, hook->entity).text,
