@@ -51,7 +51,7 @@ ENS_API const void *ens_find_last_raw(const ens_world *world, ens_entity entity,
 ENS_API const void *ens_get_raw(const ens_world *world, ens_entity entity, ens_type type);
 
 /* A pointer to write through; on failure, scratch. It is good until checks and watchers next have their turn: after
- * the beat's other rules or a round of watchers, and at the host's next flush, input, tick, begin, commit or abort.
+ * the beat's other rules or a round of watchers, and at the host's next flush, abort, undo or load.
  * Write through it after that only if the type is scanned. */
 #define ens_edit(world, entity, Type) ((Type *)ens_edit_(world, entity, ENS_TYPE(Type)))
 ENS_API void *ens_edit_raw(ens_world *world, ens_entity entity, ens_type type);
