@@ -51,9 +51,11 @@ static void unpack_event(ens_world *world, const Parcels *at) {
     world->queue.waiting.items[world->queue.waiting.count - 1].cause = cause_of(world, at->parcel->origin);
 }
 
+/* Firing a timer needs the schedule to know it, which it may not after a load or an undo. */
 static void unpack_timer(ens_world *world, const Parcel *parcel) {
     Store *store = &world->store;
-    if (!is_present(&store->columns[TIMER_COLUMN], parcel->slot)) return;
+    Column *timers = &store->columns[TIMER_COLUMN];
+    if (!is_present(timers, parcel->slot) || !ens_catch_up(store, timers)) return;
     if (parcel->role == PARCEL_DUE) {
         push_pair(&store->memory, &world->queue.due, 0, parcel->slot);
     } else {
