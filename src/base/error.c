@@ -38,11 +38,20 @@ const char *ens_status_name(ens_status status) {
     return (size_t)status < COUNT_OF(names) ? names[status] : "(not a status)";
 }
 
-/* Names can come from players and files, and messages go to terminals: this blanks the C0 and C1 controls. */
+/* How many bytes the UTF-8 character here has, or 0 if it is broken. */
+static size_t character_size(const unsigned char *at) {
+    size_t size = *at < 0x80 ? 1 : *at < 0xC2 ? 0 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : *at < 0xF5 ? 4 : 0;
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xC0) != 0x80) return 0;
+    }
+    return size;
+}
+
+/* Names can come from players and files, and messages go to terminals: this blanks the C0 and C1 controls, and bytes
+ * that are no UTF-8. */
 static void blank_controls(char *text) {
-    for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) at[0] = at[1] = '?';
-        if (*at < ' ' || *at == 0x7F) *at = '?';
+    for (unsigned char *at = (unsigned char *)text; *at; at += character_size(at)) {
+        if (!character_size(at) || *at < ' ' || *at == 0x7F || (at[0] == 0xC2 && at[1] < 0xA0)) *at = '?';
     }
 }
 

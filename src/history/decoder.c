@@ -5,7 +5,7 @@
 #include <float.h>
 #include <stdio.h>
 
-ENS_PRINTF_(3, 4) static COLD void lose(const Decoder *decoder, const char *name, const char *format, ...) {
+ENS_PRINTF_(3, 4) static COLD void lose(const Decoder *decoder, char name[UPGRADE_NAME], const char *format, ...) {
     char message[sizeof decoder->store->reporter.last.message];
     va_list arguments;
     va_start(arguments, format);
@@ -15,6 +15,7 @@ ENS_PRINTF_(3, 4) static COLD void lose(const Decoder *decoder, const char *name
     if (decoder->desc->on_loss) {
         decoder->desc->on_loss(message, decoder->desc->user);
     } else {
+        ens_upgrade_name(decoder->store->book, decoder->legend->version, name);
         REPORT(decoder->store, ENS_ERROR_LOSS, "%s: declare a rename, or ens_drop(book, %u, \"%s\")", message,
                (unsigned)MAX(version_of(decoder->store->book), decoder->legend->version + 1), name);
     }
