@@ -40,9 +40,10 @@ static ens_list pack_removed(ens_world *world, Stretch writes) {
     for (uint32_t at = writes.first; at < writes.end; at++) {
         const Record *record = &store->journal.records.items[at];
         Column *column = &store->columns[record->column];
-        uint32_t rows = record->kind == WAS_ROWS ? ((const Patch *)record->before.outside)->shape.words * 64 : 1;
+        const Patch *patch = record->kind == WAS_ROWS ? record->before.outside : NULL;
+        uint32_t rows = patch ? patch->shape.words * 64 : 1;
         for (uint32_t slot = record->slot; is_read(column) && slot < record->slot + rows; slot++) {
-            if (!is_present(column, slot))
+            if ((!patch || test_bit(patch->mask, slot - record->slot)) && !is_present(column, slot))
                 add_parcel(world, (Parcel){.type = record->column, .slot = slot}, value_at(column, slot));
         }
     }
