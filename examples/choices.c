@@ -69,4 +69,12 @@ int main(void) {
 }
 
 /* Output:
+Ann casts:   Ann 4 gold, 10 life; Bob 5 gold, 10 life; open choices: 2
+and cancels: Ann 5 gold, 10 life; Bob 5 gold, 10 life; open choices: 0
+Ann casts again, so Bob's own spell gets ENS_WAITING
+  option 0: pay 2 gold and 0 life
+  option 1: pay 0 gold and 3 life
+Bob answers: Ann 4 gold, 10 life; Bob 5 gold, 7 life; open choices: 1
+cancelling now gets ENS_REFUSED
+Ann answers: Ann 2 gold, 15 life; Bob 5 gold, 7 life; open choices: 0
 */

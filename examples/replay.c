@@ -25,7 +25,7 @@ static void add_combo(ens_call *call) {
 
 static void print_error(const ens_error *error, void *user) {
     (void)user;
-    printf("%s: %s\n", ens_status_name(error->status), error->message);
+    puts(error->message);
 }
 
 static ens_world *create_game(ens_rule_fn *hook, bool sync_test) {
@@ -67,4 +67,9 @@ int main(void) {
 }
 
 /* Output:
+4 of 4 actions matched, and the boss has 44 hp
+ENS_ERROR_DIVERGED: the replay differs at action 3 (tick 0): Boss.hp of the world is 67, but 64 in the recording
+2 of 4 actions matched, and the boss has 67 hp
+ENS_ERROR_DIVERGED: sync test: a rule depends on something outside the world: Boss.hp of the world is 94, but 93 the
+second time
 */

@@ -22,7 +22,7 @@ static void change_coins(ens_world *world, void *user) {
 
 static void print_error(const ens_error *error, void *user) {
     (void)user;
-    printf("%s: %s\n", ens_status_name(error->status), error->message);
+    puts(error->message);
 }
 
 /* ens_save_file and ens_load_file do the same with a path. */
@@ -68,4 +68,7 @@ int main(void) {
 }
 
 /* Output:
+ENS_ERROR_LOSS: cannot load the save: Stats.luck has no place in the rulebook: declare a rename, or ens_drop(book, 2,
+"Stats.luck") Health{armor = 2, hp = 30} Purse{silver = 12, copper = 34} ENS_ERROR_CORRUPT: cannot load the save: it is
+damaged: its checksum is wrong
 */

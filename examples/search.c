@@ -182,7 +182,8 @@ static void play_by_search(ens_world *world) {
 
         printf("%s takes cell %d:", ens_enum_name(Side, board_of(world)->turn), best);
         play(world, best);
-        for (int cell = 0; cell < CELLS; cell++) printf("%s%c", cell % 3 ? "" : " ", ".XO"[board_of(world)->cells[cell]]);
+        for (int cell = 0; cell < CELLS; cell++)
+            printf("%s%c", cell % 3 ? "" : " ", ".XO"[board_of(world)->cells[cell]]);
         printf(", scoring %+d in %d playouts\n", scores[best], PLAYOUTS);
     }
     const char *results[] = {[NOBODY] = "a draw", [X] = "X wins", [O] = "O wins"};
@@ -206,4 +207,16 @@ int main(void) {
 }
 
 /* Output:
+549946 nodes, 255168 games, 5478 distinct hashes
+X wins 131184, O wins 77904, and 46080 are drawn
+X takes cell 4: ... .X. ..., scoring +140 in 200 playouts
+O takes cell 2: ..O .X. ..., scoring -112 in 200 playouts
+X takes cell 5: ..O .XX ..., scoring +192 in 200 playouts
+O takes cell 3: ..O OXX ..., scoring -113 in 200 playouts
+X takes cell 1: .XO OXX ..., scoring +166 in 200 playouts
+O takes cell 7: .XO OXX .O., scoring -70 in 200 playouts
+X takes cell 8: .XO OXX .OX, scoring +109 in 200 playouts
+O takes cell 0: OXO OXX .OX, scoring +0 in 200 playouts
+X takes cell 6: OXO OXX XOX, scoring +0 in 200 playouts
+the winner is NOBODY
 */

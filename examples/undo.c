@@ -62,4 +62,12 @@ int main(void) {
 }
 
 /* Output:
+a jab:         the orc has 17 hp
+a great blow:  the orc is dead
+undo:          the orc has 17 hp
+redo:          the orc is dead
+rewind:        the orc has 20 hp
+the hash is as it was, and 2 actions can be redone
+a jab, maybe:  the orc has 18 hp
+the same jab:  the orc has 17 hp
 */

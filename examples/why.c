@@ -22,7 +22,9 @@ static void absorb(ens_call *call) {
     ens_event(call, Damage)->amount -= ens_get(call->world, call->entity, Armor)->blocks;
 }
 
-static void wound(ens_call *call) { ens_edit(call->world, call->entity, Health)->hp -= ens_event(call, Damage)->amount; }
+static void wound(ens_call *call) {
+    ens_edit(call->world, call->entity, Health)->hp -= ens_event(call, Damage)->amount;
+}
 
 static void explain_health(const ens_world *world, ens_entity entity) {
     ens_explanation why = ens_why(world, entity, Health, hp);
@@ -64,4 +66,10 @@ int main(void) {
 }
 
 /* Output:
+wound took hp from 30 to 17
+in Damage{target = 1:1, amount = 13}, from scorch
+  +8 from feed_flames
+  -3 from absorb
+because of Blast{power = 8}, from explode
+because of Light{barrels = 2}, from the host
 */

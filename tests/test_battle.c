@@ -28,7 +28,7 @@ static int forget_battles(void **state) {
     return 0;
 }
 
-#define EACH_BATTLE(battle)     for (const Account *(battle) = battles; (battle) < battles + SEEDS; (battle)++)
+#define EACH_BATTLE(battle) for (const Account *(battle) = battles; (battle) < battles + SEEDS; (battle)++)
 
 /* Whether the line starts with the same name as `other`. */
 static bool same_unit(const Line *line, const Line *other) {

@@ -142,7 +142,8 @@ static void why_goes_back_no_further_than_the_load(void **state) {
 static void a_replay_prints_the_same_account(void **state) {
     (void)state;
     assert_says(play("--ticks 7 --save start"), "Undecided");
-    const char *runs[] = {"", "--seed 5 --units 30", "--ticks 0", "--ticks 4", "--load start", "--load start --ticks 0"};
+    const char *runs[] = {"",          "--seed 5 --units 30", "--ticks 0",
+                          "--ticks 4", "--load start",        "--load start --ticks 0"};
     for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
         assert_same_accounts(play("%s --record tape", runs[i]), play("%s", runs[i]));
         assert_same_accounts(play("--replay tape --record copy"), play("%s", runs[i]));
@@ -169,7 +170,8 @@ static void a_recording_cut_short_plays_to_its_last_whole_action(void **state) {
         assert_non_null(strstr(cut.output, "battle: the recording was cut short"));
         const char *undecided = strstr(cut.output, "Undecided at tick ");
         bool has_mustered = !strstr(cut.output, "No armies have mustered.");
-        uint64_t expected = undecided ? hash_of(play("--ticks %d", number_after(&(Line){.text = undecided}, "tick "))) : final;
+        uint64_t expected =
+            undecided ? hash_of(play("--ticks %d", number_after(&(Line){.text = undecided}, "tick "))) : final;
         uint64_t hash = hash_of(cut);
         assert_int_equal(hash == expected, has_mustered);
 
@@ -244,7 +246,7 @@ static void no_file_is_lost(void **state) {
     assert_says(play("--ticks 3 --save old-game --record old-tape"), "Undecided");
     assert_int_equal(link("game", "hard") | symlink("tape", "soft") | symlink("new", "dangling"), 0);
 
-    const char *clashes[] = {"--load game --record game", "--load game --record hard", "--replay tape --record soft",
+    const char *clashes[] = {"--load game --record game",   "--load game --record hard", "--replay tape --record soft",
                              "--replay tape --save ./tape", "--save game --record game", "--save new --record ./new",
                              "--save new --record dangling"};
     for (size_t i = 0; i < sizeof clashes / sizeof *clashes; i++)

@@ -43,16 +43,15 @@ static void tell_muster(const ens_world *world, const void *payload) {
 
 static void tell_enlist(const ens_world *world, const void *payload) {
     const Enlist *enlist = payload;
-    printf("%s the %s joins %s with %d hp.", name_of(world, enlist->unit).text,
-           prefab_name(world, enlist->calling), name_of(world, enlist->army).text,
-           ens_get(world, enlist->unit, Health)->max);
+    printf("%s the %s joins %s with %d hp.", name_of(world, enlist->unit).text, prefab_name(world, enlist->calling),
+           name_of(world, enlist->army).text, ens_get(world, enlist->unit, Health)->max);
 }
 
 static void tell_attack(const ens_world *world, const void *payload) {
     const Attack *attack = payload;
     const char *outcome = attack->lands ? "a hit." : "a miss.";
-    printf("%s attacks %s and rolls %d: %s", name_of(world, attack->attacker).text, name_of(world, attack->target).text, attack->roll,
-           attack->critical ? "a critical hit!" : outcome);
+    printf("%s attacks %s and rolls %d: %s", name_of(world, attack->attacker).text, name_of(world, attack->target).text,
+           attack->roll, attack->critical ? "a critical hit!" : outcome);
 }
 
 static void tell_hit(const ens_world *world, const void *payload) {
@@ -66,8 +65,8 @@ static void tell_hit(const ens_world *world, const void *payload) {
 static void tell_damage(const ens_world *world, const void *payload) {
     static const char *const harms[] = {[BY_POISON] = "poison", [BY_BLEEDING] = "bleeding", [BY_THORNS] = "thorns"};
     const Damage *damage = payload;
-    printf("%s takes %d from %s, down to %d hp.", name_of(world, damage->target).text, damage->amount, harms[damage->harm],
-           damage->hp_left);
+    printf("%s takes %d from %s, down to %d hp.", name_of(world, damage->target).text, damage->amount,
+           harms[damage->harm], damage->hp_left);
 }
 
 static void tell_heal(const ens_world *world, const void *payload) {
@@ -109,7 +108,8 @@ static void tell_gain(const ens_world *world, const void *payload) {
 
 static void tell_expire(const ens_world *world, const void *payload) {
     ens_entity effect = ((const Expire *)payload)->effect;
-    printf("%s's %s %s.", bearer(world, effect).text, kind(world, effect), is_buff(world, effect) ? "fades" : "is spent");
+    printf("%s's %s %s.", bearer(world, effect).text, kind(world, effect),
+           is_buff(world, effect) ? "fades" : "is spent");
 }
 
 static void tell_aura_lost(const ens_world *world, const void *payload) {
@@ -192,7 +192,7 @@ void tell_result(const ens_world *world) {
     } else if (ours == 0 && theirs == 0) {
         printf("\nA draw at tick %" PRId64 ": the last of both armies died together.\n", now);
     } else {
-        printf("\n%s wins at tick %" PRId64 ", with %" PRIu32 " alive.\n", name_of(world, ours ? army : enemy).text, now,
-               ours + theirs);
+        printf("\n%s wins at tick %" PRId64 ", with %" PRIu32 " alive.\n", name_of(world, ours ? army : enemy).text,
+               now, ours + theirs);
     }
 }

@@ -13,16 +13,15 @@ enum { DEFAULT_SEED = 37, DEFAULT_UNITS = 4, MAX_UNITS = 100000, MAX_TICKS = 100
 
 typedef enum Option { SEED, UNITS, TICKS, LOAD, SAVE, RECORD, REPLAY, WHY, HELP, OPTION_COUNT } Option;
 
-static const struct option known[OPTION_COUNT + 1] = {
-    [SEED] = {"seed", required_argument, NULL, SEED},
-    [UNITS] = {"units", required_argument, NULL, UNITS},
-    [TICKS] = {"ticks", required_argument, NULL, TICKS},
-    [LOAD] = {"load", required_argument, NULL, LOAD},
-    [SAVE] = {"save", required_argument, NULL, SAVE},
-    [RECORD] = {"record", required_argument, NULL, RECORD},
-    [REPLAY] = {"replay", required_argument, NULL, REPLAY},
-    [WHY] = {"why", no_argument, NULL, WHY},
-    [HELP] = {"help", no_argument, NULL, HELP}};
+static const struct option known[OPTION_COUNT + 1] = {[SEED] = {"seed", required_argument, NULL, SEED},
+                                                      [UNITS] = {"units", required_argument, NULL, UNITS},
+                                                      [TICKS] = {"ticks", required_argument, NULL, TICKS},
+                                                      [LOAD] = {"load", required_argument, NULL, LOAD},
+                                                      [SAVE] = {"save", required_argument, NULL, SAVE},
+                                                      [RECORD] = {"record", required_argument, NULL, RECORD},
+                                                      [REPLAY] = {"replay", required_argument, NULL, REPLAY},
+                                                      [WHY] = {"why", no_argument, NULL, WHY},
+                                                      [HELP] = {"help", no_argument, NULL, HELP}};
 
 static _Noreturn void help(void) {
     printf("Usage: battle [--seed N] [--units N] [--ticks T] [--save FILE] [--record FILE] [--why]\n"
