@@ -68,8 +68,7 @@ int main(void) {
 
 /* Output:
 4 of 4 actions matched, and the boss has 44 hp
-ENS_ERROR_DIVERGED: the replay differs at action 3 (tick 0): Boss.hp of the world is 67, but 64 in the recording
+the replay differs at action 3 (tick 0): Boss.hp of the world is 67, but 64 in the recording
 2 of 4 actions matched, and the boss has 67 hp
-ENS_ERROR_DIVERGED: sync test: a rule depends on something outside the world: Boss.hp of the world is 94, but 93 the
-second time
+sync test: a rule depends on something outside the world: Boss.hp of the world is 94, but 93 the second time
 */

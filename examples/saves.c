@@ -68,7 +68,8 @@ int main(void) {
 }
 
 /* Output:
-ENS_ERROR_LOSS: cannot load the save: Stats.luck has no place in the rulebook: declare a rename, or ens_drop(book, 2,
-"Stats.luck") Health{armor = 2, hp = 30} Purse{silver = 12, copper = 34} ENS_ERROR_CORRUPT: cannot load the save: it is
-damaged: its checksum is wrong
+cannot load the save: Stats.luck has no place in the rulebook: declare a rename, or ens_drop(book, 2, "Health.luck")
+Health{armor = 2, hp = 30}
+Purse{silver = 12, copper = 34}
+cannot load the save: it is damaged: its checksum is wrong
 */

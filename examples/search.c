@@ -218,5 +218,5 @@ O takes cell 7: .XO OXX .O., scoring -70 in 200 playouts
 X takes cell 8: .XO OXX .OX, scoring +109 in 200 playouts
 O takes cell 0: OXO OXX .OX, scoring +0 in 200 playouts
 X takes cell 6: OXO OXX XOX, scoring +0 in 200 playouts
-the winner is NOBODY
+a draw
 */
