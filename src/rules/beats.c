@@ -5,7 +5,7 @@ void ens_note_span(ens_world *world) {
     Pairs *spans = &world->spans;
     uint64_t runner = (uint64_t)(world->traced ? rule_label(world->rule) : 0) << 32 | (uint32_t)world->beat;
     if (spans->count && spans->items[spans->count - 1].value == runner) return;
-    if (world->traced) ens_journal_part(store, spans->count ? (uint32_t)spans->items[spans->count - 1].key : 0);
+    ens_journal_part(store, spans->count ? (uint32_t)spans->items[spans->count - 1].key : 0, world->traced);
     push_pair(&store->memory, spans, store->journal.records.count, runner);
 }
 

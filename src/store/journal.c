@@ -104,11 +104,12 @@ bool ens_touch_range(Store *store, Column *column, uint32_t slot, uint32_t offse
     return ens_add_record(store, column, slot, WAS_RANGES, patch, ALREADY_VETTED);
 }
 
-void ens_journal_part(Store *store, uint32_t from) {
+void ens_journal_part(Store *store, uint32_t from, bool all) {
     Journal *journal = &store->journal;
     for (uint32_t at = MAX(from, journal->cut); at < journal->records.count; at++) {
         const Record *record = &journal->records.items[at];
         Column *column = &store->columns[record->column];
+        if (!all && !is_read(column)) continue;
         if (!column->unusual) {
             clear_touched(store, record);
             journal->unmarked = true;

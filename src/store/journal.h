@@ -160,8 +160,8 @@ HOT_INLINE void journal_cut(Store *store) {
 }
 
 /* Makes the next write to each component take a new record, so that the records tell who wrote what. Unlike a cut, it
- * expires no pointer. `from` is where it was last called. */
-void ens_journal_part(Store *store, uint32_t from);
+ * expires no pointer. `from` is where it was last called. Without `all`, it is only for the columns that are read. */
+void ens_journal_part(Store *store, uint32_t from, bool all);
 
 /* Cuts, and leaves the net changes since the position `from`, an earlier cut, in store->changes, in no useful order.
  * They are good until it is next called. */
