@@ -56,7 +56,7 @@ ENS_API ens_status ens_answer(ens_world *world, ens_choice choice, uint32_t posi
 
 /* For the host, outside any transaction or preview: an action that runs no rules, and puts everything back as it was
  * before the input, tick or system's run that led to the choice. It is ENS_REFUSED if the choice is not cancellable, if
- * it came of a flush, or if any answer or write has come in since that input. */
+ * it came of a flush, or if any answer or change has come in since that input. */
 ENS_API ens_status ens_cancel_choice(ens_world *world, ens_choice choice);
 
 ENS_END_

@@ -26,7 +26,7 @@ ENS_API ens_status ens_rewind(ens_world *world, ens_moment mark);
 ENS_API ens_status ens_forget(ens_world *world, ens_moment mark);
 
 /* Takes back the latest action, or brings back the one last taken back. ENS_REFUSED means that there is none.
- * Writes that await a flush count as the latest action, but cannot be redone. */
+ * Writes that await a flush count as the latest action, but cannot be redone. Those that change nothing never count. */
 ENS_API ens_status ens_undo(ens_world *world);
 ENS_API ens_status ens_redo(ens_world *world);
 

@@ -67,10 +67,18 @@ static void update_hash(ens_world *world) {
                  (EditVisitor){ens_hash_edit, &(Hasher){&world->store, &history->hash}});
 }
 
+/* An equal write is silent, even if it was borrowed and flushed. */
+static bool is_worth_keeping(ens_world *world) {
+    for (uint32_t i = 0; i < world->beats.count; i++) {
+        if (world->beats.items[i].kind != ENS_BEAT_WRITES) return true;
+    }
+    return ens_journal_has_changes(&world->store, 0);
+}
+
 static void commit(ens_world *world) {
     History *history = world->history;
     Timeline *timeline = &history->timeline;
-    if (wants_swaps(history) && (world->store.journal.records.count || world->beats.count)) {
+    if (wants_swaps(history) && is_worth_keeping(world)) {
         prepare(world);
         history->latest = (Stretch){timeline_end(timeline).swap, timeline->swaps.list.count};
         if (history->hashes) update_hash(world);
@@ -84,7 +92,7 @@ void ens_update_observer(ens_world *world) {
     static const Observer observer = {begin_input, end_input, prepare, commit};
     const History *history = world->history;
     world->observer = wants_swaps(history) || world->settings.sync_test ? &observer : NULL;
-    ens_track_all(&world->store, wants_swaps(history));
+    ens_track_all(&world->store, TRACKED_FOR_HISTORY, wants_swaps(history));
     ens_set_traced(world, world->settings.trace || world->settings.sync_test || history->recorder);
 }
 

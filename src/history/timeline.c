@@ -122,7 +122,7 @@ ens_status ens_travel(ens_world *world, int64_t actions) {
     return go_to(world, (uint32_t)(world->history->timeline.present + actions));
 }
 
-/* Afterwards, `written` says whether any writes await a flush. */
+/* Afterwards, the journal has any writes that await a flush. */
 static ens_status get_ready(ens_world *world, const char *call) {
     ens_status status = ens_need_rest(world, call);
     if (status) return status;
@@ -137,13 +137,13 @@ static ens_status get_ready(ens_world *world, const char *call) {
 
 ens_status ens_undo(ens_world *world) {
     ens_status status = get_ready(world, __func__);
-    return status ? status : ens_travel(world, world->store.journal.written ? 0 : -1);
+    return status ? status : ens_travel(world, ens_journal_has_changes(&world->store, 0) ? 0 : -1);
 }
 
 ens_status ens_redo(ens_world *world) {
     ens_status status = get_ready(world, __func__);
     if (status) return status;
-    if (world->store.journal.written)
+    if (ens_journal_has_changes(&world->store, 0))
         return FAIL(world, ENS_REFUSED, "there is nothing to redo: the host has written since");
     return ens_travel(world, 1);
 }

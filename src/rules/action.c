@@ -130,7 +130,9 @@ HOT_INLINE void clear_journal(ens_world *world) {
     ens_journal_clear(&world->store);
     move_readers_back(world, 0);
     world->haunted = false;
-    if (UNLIKELY(world->pause->paused)) ens_hold_backlog_slots(world, true);
+    if (LIKELY(!world->pause->paused && !(world->store.tracks_all & TRACKED_FOR_CHOICE))) return;
+    ens_hold_backlog_slots(world, true);
+    ens_track_all(&world->store, TRACKED_FOR_CHOICE, world->pause->paused);
 }
 
 /* Call it just before a savepoint is popped with the hope of keeping it. */
@@ -278,11 +280,23 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     return failure ? failure : rejected ? rejected : status;
 }
 
+/* Writes end the chance to cancel a choice, so those that changed nothing must not count. */
+static bool pass_over_equal_writes(ens_world *world) {
+    Store *store = &world->store;
+    if (!is_waiting(world) || ens_journal_has_changes(store, world->seen)) return false;
+    journal_cut(store);
+    world->seen = store->journal.cut;
+    store->journal.written = 0;
+    if (!world->savepoints.count) clear_journal(world);
+    return true;
+}
+
 ens_status ens_flush_slowly(ens_world *world) {
     Store *store = &world->store;
     if (failure_of(world)) return failure_of(world);
     ens_status status = journal_gather(store);
     if (status == ENS_ERROR_MEMORY || failure_of(world) || !store->journal.written) return status;
+    if (UNLIKELY(world->pause->paused) && pass_over_equal_writes(world)) return status;
     if (!world->savepoints.count) return flush_outside_action(world, status);
 
     start_resolving(world);

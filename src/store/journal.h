@@ -168,6 +168,10 @@ void ens_journal_part(Store *store, uint32_t from, bool all);
 bool ens_journal_read(Store *store, uint32_t from);
 void ens_journal_forget_changes(Store *store);
 
+/* Whether the writes since this position, which must be gathered, have changed anything. It can err towards yes for
+ * what was changed and then changed back. */
+bool ens_journal_has_changes(Store *store, uint32_t from);
+
 /* Lists a pair for each write since `from` to a column that is read, sorted by write_key: the value is its position.
  */
 bool ens_journal_list_writes(Store *store, uint32_t from, Pairs *writes);

@@ -89,13 +89,10 @@ bool ens_store_init(Store *store) {
     return ens_reserve_scratch(store, ENS_LARGE_SIZE) && ens_derive_all(store) && init_world_entity(store);
 }
 
-void ens_track_all(Store *store, bool on) {
-    enum { FOR_ITSELF = 1, WITH_ALL = 2 };
-    for (uint32_t i = 0; on != store->tracks_all && i < store->book->types.count; i++) {
-        uint32_t *tracked = &store->columns[i].head.tracked;
-        *tracked = (*tracked & FOR_ITSELF) | (on ? WITH_ALL : 0);
-    }
-    store->tracks_all = on;
+void ens_track_all(Store *store, uint8_t reason, bool on) {
+    if (on == ((store->tracks_all & reason) != 0)) return;
+    store->tracks_all ^= reason;
+    for (uint32_t i = 0; i < store->book->types.count; i++) store->columns[i].head.tracked ^= reason;
 }
 
 /* Earlier scratch stays allocated, since a caller may still have it. */

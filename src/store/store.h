@@ -130,7 +130,7 @@ struct Store {
     Kernel kernel;
     bool audit;
     bool has_links, has_vetted, has_large;
-    bool tracks_all; /* every column is journaled, even outside an action */
+    uint8_t tracks_all; /* reasons for which every column is journaled, even outside an action */
     Array(Column *) shadowed;
     Array(Column *) with_derived;
     Column *busy;   /* a list that has every column with stale slots or loans */
@@ -167,8 +167,11 @@ void ens_store_free(Store *store);
 /* Gives back the buffers that only an action needs. Call it between actions. */
 void ens_store_trim(Store *store);
 
-/* Sets `tracks_all`. Call it while no write awaits a flush. */
-void ens_track_all(Store *store, bool on);
+/* A column's `tracked` has these bits too. */
+enum { TRACKED_FOR_ITSELF = 1, TRACKED_FOR_HISTORY = 2, TRACKED_FOR_CHOICE = 4 };
+
+/* Sets one reason in `tracks_all`. Call it while no write awaits a flush. */
+void ens_track_all(Store *store, uint8_t reason, bool on);
 
 #define REPORT(store, ...) ens_report(&(store)->reporter, __VA_ARGS__)
 
