@@ -32,11 +32,11 @@ static void pack_unseen(ens_world *world, uint32_t phase) {
         pack_change(world, phase, &store->changes.items[store->pairs.items[i].value]);
 }
 
-/* Of the library's own components, rules can tell only that a ghost had a parent or attachments. */
+/* The slots themselves, and what rules can tell of a ghost: its components, its parent and its attachments. */
 static bool is_worth_haunting(const Column *column) {
     uint16_t number = column->head.number;
-    return !column->sealed || number == ENTITY_COLUMN || number == ATTACHMENT_COLUMN || number == CHILD_COLUMN ||
-           number == ATTACHED_COLUMN;
+    return number < SPACE_COUNT || number == CHILD_COLUMN || number == ATTACHED_COLUMN ||
+           (!column->sealed && !is_event(column->type));
 }
 
 static void list_ghost(Store *store, const Column *column, uint32_t slot) {
@@ -49,7 +49,6 @@ static void pack_ghosts(ens_world *world) {
     store->pairs.count = 0;
     for (uint32_t i = 0; i < store->held.count; i++) {
         HeldSlot held = store->held.items[i];
-        if (held.space == &store->spaces[TIMERS]) continue;
         list_ghost(store, held.space->alive, held.slot);
         EACH_COLUMN(held.space, held.slot, column, list_ghost(store, column, held.slot))
     }
@@ -78,7 +77,7 @@ static Column *column_for(Store *store, const Parcels *at) {
     const Parcel *parcel = at->parcel;
     bool is_same = parcel->generation && parcel->slot < column->space->limit &&
                    column->space->slots[parcel->slot].generation == parcel->generation;
-    return is_same && at->type->space != TIMERS && (!column->values.single || !parcel->slot) ? column : NULL;
+    return is_same && (!column->values.single || !parcel->slot) ? column : NULL;
 }
 
 static void restore_last_value(Store *store, const Parcels *at) {

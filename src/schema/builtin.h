@@ -100,7 +100,7 @@ typedef enum ParcelRole {
     PARCEL_SYSTEM,  /* a system that this tick has yet to run */
     PARCEL_UNSEEN,  /* a component as the watchers of a phase last saw it */
     PARCEL_REMOVED, /* the last value of one that has been removed */
-    PARCEL_GHOST,   /* a destroyed entity or attachment, or a component that it had */
+    PARCEL_GHOST,   /* a destroyed entity, timer or attachment, or a component that it had */
     PARCEL_BEFORE   /* a component as it was before the action */
 } ParcelRole;
 
