@@ -41,8 +41,8 @@ test-asan: ## tests, examples and the docs' samples under ASan and UBSan; ONLY=r
 test-tsan: ## worlds on several threads, under TSan
 	$(need) cc c++ cmake cmocka
 	$(call configure,/tsan) $(debug) -DENSUE_TESTS=ON -DENSUE_SANITIZE=thread
-	$(call compile,/tsan) --target test_threads
-	$(call ctest,/tsan) -R '^test_threads$$'
+	$(call compile,/tsan) --target test_threads example-search
+	$(call ctest,/tsan) -R '^(test_threads|example-search)$$'
 
 test-release: build ## the release build's examples, workload checksums and lack of globals
 	$(call ctest)

@@ -27,7 +27,7 @@ ENS_API ens_status ens_ask_raw(ens_world *world, ens_type event, const void *opt
 
 /* The functions that take one go by its ticket and player alone, so those two are all that a client need send back. */
 typedef struct ens_choice {
-    uint64_t ticket; /* 0 for none. It names this asking alone, also after an undo and in a clone, but not in a save. */
+    uint64_t ticket; /* 0 for none. A world never issues one twice. Undo and clones keep it, and a load does not. */
     ens_entity player;
     ens_type event;
     uint32_t count;

@@ -186,7 +186,7 @@ static bool is_sound_choice(const Audit *audit, uint32_t player) {
     Store *store = audit->store;
     Choice *choice = find(store, CHOICE_COLUMN, player);
     if (!choice) return true;
-    choice->ticket = ++audit->world->tickets;
+    ens_issue_ticket(audit->world, choice);
     const Type *event = NULL;
     for (Parcels at = parcels_of(&store->pool, choice->options); next_parcel(&at); event = at.type) {
         if (!at.value || !is_event(at.type) || (event && at.type != event)) return false;

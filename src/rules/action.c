@@ -102,6 +102,7 @@ static void trim(ens_world *world) {
     array_free(memory, &world->batch);
     array_free(memory, &world->inputs);
     array_free(memory, &world->unseen);
+    array_free(memory, &world->earlier_writes);
     array_free(memory, &world->parcels);
     free_swaps(memory, &world->swaps);
     if (world->beats.count) return;

@@ -2,6 +2,7 @@
  * choice came between a cause and its effect. */
 #include "rules/pause.h"
 
+#include "rules/beats.h"
 #include "store/overwrite.h"
 
 static void pack_change(ens_world *world, uint32_t phase, const Change *change) {
@@ -12,7 +13,8 @@ static void pack_change(ens_world *world, uint32_t phase, const Change *change) 
                      .type = type->number,
                      .phase = (uint16_t)phase,
                      .slot = change->slot,
-                     .generation = world->store.head.slots[change->slot].generation};
+                     .generation = world->store.head.slots[change->slot].generation,
+                     .origin = origin_of(world, ens_last_writer(world, change))};
     add_parcel(world, parcel, change->notice == ENS_ADDED ? NULL : change->before);
     parcel.role = PARCEL_REMOVED;
     if (change->notice == ENS_REMOVED && type->desc.size) add_parcel(world, parcel, change->after);
@@ -20,7 +22,10 @@ static void pack_change(ens_world *world, uint32_t phase, const Change *change) 
 
 static void pack_unseen(ens_world *world, uint32_t phase) {
     Store *store = &world->store;
-    if (!has_unseen(world, phase) || !ens_read_unseen(world, phase)) return;
+    uint32_t from = world->phase_seen[phase];
+    if (!has_unseen(world, phase) || !ens_read_unseen(world, phase) ||
+        !ens_journal_list_writes(store, from, &world->writes))
+        return;
     store->pairs.count = 0;
     for (uint32_t i = 0; i < store->changes.count; i++) {
         const Change *change = &store->changes.items[i];
@@ -113,7 +118,8 @@ static bool add_unseen_record(ens_world *world, const Parcels *at) {
     if (at->value && column->values.size <= ENS_RECORD_ROOM_)
         copy_bytes(record->before.inside, at->value, column->values.size);
     store->journal.has_boxes |= column->values.boxed;
-    return true;
+    return push_pair(&store->memory, &world->earlier_writes, write_key(record->column, slot),
+                     (uint32_t)cause_of(world, at->parcel->origin));
 }
 
 /* The backlog becomes records again, ahead of those since, and the journal reads them in place of its own. */
@@ -127,7 +133,9 @@ static NEVER_INLINE bool read_with_backlog(ens_world *world, uint32_t phase, uin
     }
     Record *own = journal->records.items;
     uint32_t count = journal->records.count;
-    if (!array_reserve(&store->memory, &world->unseen, count - from + 1)) return false;
+    if (!sort_pairs(&store->memory, &world->earlier_writes, 0) ||
+        !array_reserve(&store->memory, &world->unseen, count - from + 1))
+        return false;
     for (uint32_t i = from; i < count; i++) world->unseen.items[world->unseen.count++] = own[i];
 
     journal_cut(store);
@@ -144,6 +152,7 @@ bool ens_read_unseen(ens_world *world, uint32_t phase) {
     bool has_backlog = world->backlog_phases & bit_of(phase);
     world->phase_seen[phase] = world->store.journal.records.count;
     world->backlog_phases &= ~bit_of(phase);
+    world->earlier_writes.count = 0;
     return UNLIKELY(has_backlog) ? read_with_backlog(world, phase, from) : ens_journal_read(&world->store, from);
 }
 

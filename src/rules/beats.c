@@ -21,20 +21,22 @@ bool ens_begin_writes_beat(ens_world *world, uint32_t first_write) {
     return true;
 }
 
-/* The last of these sorted pairs whose key is no greater, or else the first. There is always one. */
+/* The last of these sorted pairs whose key is no greater, or else the first. */
 static Pair last_up_to(const Pairs *pairs, uint64_t key) {
     uint32_t low = 0, high = pairs->count;
     while (low + 1 < high) {
         uint32_t middle = (low + high) / 2;
         *(pairs->items[middle].key <= key ? &low : &high) = middle;
     }
-    return pairs->items[low];
+    return pairs->count ? pairs->items[low] : (Pair){UINT64_MAX, UINT64_MAX};
 }
 
 int32_t ens_last_writer(const ens_world *world, const Change *change) {
     uint64_t key = write_key(change->column->head.number, change->slot);
-    Pair write = world->writes.count ? last_up_to(&world->writes, key) : (Pair){0};
-    return world->writes.count && write.key == key ? span_beat(last_up_to(&world->spans, write.value)) : NO_WRITER;
+    Pair write = last_up_to(&world->writes, key);
+    if (write.key == key) return span_beat(last_up_to(&world->spans, write.value));
+    write = last_up_to(&world->earlier_writes, key);
+    return write.key == key ? (int32_t)(uint32_t)write.value : -1;
 }
 
 void ens_link_beats(ens_beat *beats, uint32_t count) {

@@ -37,8 +37,7 @@ HOT_INLINE ens_beat *begin_beat(ens_world *world, ens_beat_kind kind, int32_t ca
 /* The host's writes began at this journal position, before their beat did. */
 bool ens_begin_writes_beat(ens_world *world, uint32_t first_write);
 
-/* The beat that last wrote what changed. It needs world->writes listed. There is none if that was before a choice. */
-enum { NO_WRITER = -1 };
+/* The beat that last wrote what changed, as a Waiting has its cause. It needs world->writes listed. */
 int32_t ens_last_writer(const ens_world *world, const Change *change);
 
 /* Visits the texts and lists in some beats' payloads, and in their hooks' contributions. */

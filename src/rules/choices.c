@@ -26,6 +26,12 @@ static ens_list pack_options(ens_world *world, const Type *event, const char *op
     return ens_seal_parcels(&world->store.pool, &world->parcels);
 }
 
+/* A clone counts on from where its source was, so the count alone would not tell their later choices apart. */
+void ens_issue_ticket(ens_world *world, Choice *choice) {
+    const Interned *options = ens_pool_find(&world->store.pool, choice->options.id);
+    choice->ticket = ++world->tickets << 16 | (uint16_t)(options ? options->hash + choice->rule : 0);
+}
+
 ens_status ens_ask_raw(ens_world *world, ens_type handle, const void *options, const ens_ask_desc *desc) {
     Store *store = &world->store;
     ens_status status = may_ask(world);
@@ -43,8 +49,8 @@ ens_status ens_ask_raw(ens_world *world, ens_type handle, const void *options, c
     ens_list packed = pack_options(world, event, options, desc->count);
     Choice *choice = failure_of(world) ? NULL : prepare_value(store, column, slot_of(player.id));
     if (!choice) return failure_of(world);
-    *choice =
-        (Choice){packed, rule_label(world->rule), desc->cancellable, ++world->tickets, origin_of(world, world->beat)};
+    *choice = (Choice){packed, rule_label(world->rule), desc->cancellable, 0, origin_of(world, world->beat)};
+    ens_issue_ticket(world, choice);
     set_present(column, slot_of(player.id));
     return ENS_OK;
 }

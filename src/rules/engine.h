@@ -121,6 +121,7 @@ struct ens_world {
     uint64_t backlog_phases; /* those whose watchers have yet to read it */
     bool haunted;            /* this action has the backlog's ghosts */
     Array(Record) unseen;
+    Pairs earlier_writes; /* for each of those that is from the backlog: its write_key, and its cause */
     Words parcels;
     Swaps swaps;
 

@@ -11,8 +11,11 @@ enum { LEAD = 24 };
 static bool enter_beat_of(ens_world *world, Notice notice) {
     int32_t writer = ens_last_writer(world, notice.change);
     ens_beat *beat = notice.rule->phase ? begin_beat(world, ENS_BEAT_WATCHER, writer, notice.rule->name) : NULL;
-    if (beat) beat->entity = entity_at(&world->store, notice.change->slot);
-    if (!notice.rule->phase && writer != NO_WRITER) resume_beat(world, writer);
+    if (beat) {
+        beat->entity = entity_at(&world->store, notice.change->slot);
+        set_cause(beat, writer);
+    }
+    if (!notice.rule->phase && writer >= 0) resume_beat(world, writer);
     return !failure_of(world);
 }
 
