@@ -14,10 +14,9 @@ HOT_INLINE uint64_t item_content(const Store *store, ens_field_kind kind, const 
     return text && text->kind == TEXT_BYTES ? text->hash : 0;
 }
 
-static NEVER_INLINE uint64_t list_content(const Store *store, ens_field_kind kind, const Labels *labels, uint64_t id) {
-    const Interned *list = ens_pool_find(&store->pool, id);
+static uint64_t hash_items(const Store *store, const Interned *list, const Labels *labels) {
+    ens_field_kind kind = (ens_field_kind)list->kind;
     uint64_t hash = 0;
-    if (!list || list->kind != kind) return 0;
     for (size_t at = 0; list->kind != PARCELS && at < list->size; at += kind_size(kind))
         hash = scramble(hash + GOLDEN) ^ item_content(store, kind, labels, list->bytes + at);
     for (Parcels at = parcels_in(&store->pool, list); next_parcel(&at);) {
@@ -25,6 +24,18 @@ static NEVER_INLINE uint64_t list_content(const Store *store, ens_field_kind kin
         if (at.value) hash += ens_value_content(store, at.type, at.value);
     }
     return scramble(hash + GOLDEN);
+}
+
+/* Many entities may share one long list. */
+static NEVER_INLINE uint64_t list_content(const Store *store, ens_field_kind kind, const Labels *labels, uint64_t id) {
+    const Interned *list = ens_pool_find(&store->pool, id);
+    History *history = ((const ens_world *)(const void *)store)->history;
+    if (!list || list->kind != kind) return 0;
+    if (!history) return hash_items(store, list, labels);
+    HashedList *hashed = &history->hashed_lists[(uint32_t)id % COUNT_OF(history->hashed_lists)];
+    if (hashed->id != id || hashed->labels != labels)
+        *hashed = (HashedList){id, labels, hash_items(store, list, labels)};
+    return hashed->content;
 }
 
 HOT_INLINE uint64_t content_of(const Store *store, const ens_field_desc *field, const FieldForm *form,

@@ -60,6 +60,12 @@ typedef struct Rehearsal {
     Pairs beats;      /* a hash of each, and its event's number */
 } Rehearsal;
 
+typedef struct HashedList {
+    uint64_t id;
+    const Labels *labels;
+    uint64_t content;
+} HashedList;
+
 typedef struct History {
     Timeline timeline;
     Draft draft;
@@ -68,6 +74,7 @@ typedef struct History {
     bool hashes; /* `hash` is that of the state as of the last commit, and is kept so */
     uint64_t hash;
     size_t state_size, changed_size; /* at the last full hash, and since the last ens_hash */
+    HashedList hashed_lists[32];
 
     struct Recorder *recorder;
     ens_status recording_failure;

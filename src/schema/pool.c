@@ -118,30 +118,37 @@ uint64_t ens_pool_intern(Pool *pool, uint8_t kind, const void *bytes, size_t siz
 typedef struct Import {
     Pool *pool;
     const Pool *from;
+    uint64_t *known;
     bool failed;
 } Import;
 
 // NOLINTBEGIN(misc-no-recursion): a parcel can hold a list, and that a text
 static void import_item(void *context, char *item) {
     Import *import = context;
-    uint64_t id = load_word(item), imported = ens_pool_import(import->pool, import->from, id);
+    uint64_t id = load_word(item), imported = ens_pool_import(import->pool, import->from, id, import->known);
     import->failed |= id && !imported;
     store_bits(item, sizeof id, imported);
 }
 
-uint64_t ens_pool_import(Pool *pool, const Pool *from, uint64_t id) {
-    const Interned *entry = id >> 32 ? find_own(from, id) : NULL;
-    if (!entry) return id;
+static uint64_t import_entry(Pool *pool, const Pool *from, const Interned *entry, uint64_t *known) {
     if (!holds_ids(entry)) return ens_pool_intern(pool, entry->kind, entry->bytes, entry->size);
 
     Interned copy = {.bytes = ens_allocate(pool->memory, entry->size), .size = entry->size, .kind = entry->kind};
     if (!copy.bytes) return 0;
     memcpy(copy.bytes, entry->bytes, copy.size);
-    Import import = {pool, from, false};
+    Import import = {pool, from, known, false};
     visit_items(pool, &copy, import_item, &import);
-    id = import.failed ? 0 : ens_pool_intern(pool, copy.kind, copy.bytes, copy.size);
+    uint64_t id = import.failed ? 0 : ens_pool_intern(pool, copy.kind, copy.bytes, copy.size);
     ens_release(pool->memory, copy.bytes, copy.size);
     return id;
+}
+
+uint64_t ens_pool_import(Pool *pool, const Pool *from, uint64_t id, uint64_t *known) {
+    const Interned *entry = id >> 32 ? find_own(from, id) : NULL;
+    if (!entry) return id;
+    uint64_t unknown = 0, *imported = known ? &known[(uint32_t)id - 1] : &unknown;
+    if (!*imported) *imported = import_entry(pool, from, entry, known);
+    return *imported;
 }
 // NOLINTEND(misc-no-recursion)
 

@@ -39,8 +39,9 @@ const Interned *ens_pool_find(const Pool *pool, uint64_t id);
 /* The id of these contents; 0 if they are empty, or on failure. A list holds the ids among its items. */
 uint64_t ens_pool_intern(Pool *pool, uint8_t kind, const void *bytes, size_t size);
 
-/* The id here of a value in another pool with the same constants; 0 on failure. */
-uint64_t ens_pool_import(Pool *pool, const Pool *from, uint64_t id);
+/* The id here of a value in another pool with the same constants; 0 on failure. `known` may be NULL, or have the result
+ * so far for each of that pool's entries, or 0. */
+uint64_t ens_pool_import(Pool *pool, const Pool *from, uint64_t id, uint64_t *known);
 
 /* Both ignore ids that are 0, stale or constant. */
 void ens_pool_hold(Pool *pool, uint64_t id);

@@ -186,7 +186,7 @@ static void translate(void *context, const ens_field_desc *field, char *element)
     if (field->kind == ENS_FIELD_ENTITY) {
         translated = real_entity(application, (ens_entity){id}).id;
     } else if (application->store != application->changes->store) {
-        translated = ens_pool_import(&application->store->pool, &application->changes->store->pool, id);
+        translated = ens_pool_import(&application->store->pool, &application->changes->store->pool, id, NULL);
     }
     application->out_of_memory |= id && !translated;
     memcpy(element, &translated, sizeof translated);

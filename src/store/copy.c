@@ -8,23 +8,18 @@ typedef struct Translation {
     bool failed;
 } Translation;
 
-static uint64_t *translation_of(const Translation *translation, uint64_t id) {
-    return id >> 32 && ens_pool_find(translation->from, id) ? &translation->to->translations.items[(uint32_t)id - 1]
-                                                            : NULL;
+static uint64_t translated(const Translation *translation, const char *id) {
+    return ens_pool_import(&translation->to->pool, translation->from, load_word(id),
+                           translation->to->translations.items);
 }
 
 static void import_id(void *context, char *id) {
     Translation *translation = context;
-    uint64_t *translated = translation_of(translation, load_word(id));
-    if (!translated || *translated || translation->failed) return;
-    *translated = ens_pool_import(&translation->to->pool, translation->from, load_word(id));
-    translation->failed = !*translated;
+    if (!translation->failed && load_word(id)) translation->failed = !translated(translation, id);
 }
 
-static void translate_id(void *context, char *id) {
-    const uint64_t *translated = translation_of(context, load_word(id));
-    if (translated) store_bits(id, sizeof *translated, *translated);
-}
+/* They have all been imported, so this cannot fail. */
+static void translate_id(void *context, char *id) { store_bits(id, sizeof(uint64_t), translated(context, id)); }
 
 static void visit_present(Column *column, IdVisitor *visit, Translation *translation) {
     if (!column->type->values || !translation->from->entries.count) return;
