@@ -5,6 +5,17 @@
 #include <float.h>
 #include <stdio.h>
 
+/* Each field has its own copy of an enum, so one loss can come up several times. */
+static bool is_news(const Decoder *decoder, const char *message) {
+    const Memory *memory = decoder->legend->source;
+    Legend *legend = decoder->legend;
+    char *kept =
+        names_find(&legend->told, message) ? NULL : ens_arena_copy(memory, &legend->memory, message, strlen(message));
+    if (!kept || !ens_names_reserve(memory, &legend->told)) return false;
+    ens_names_add(&legend->told, kept, kept);
+    return true;
+}
+
 ENS_PRINTF_(3, 4) static COLD void lose(const Decoder *decoder, char name[UPGRADE_NAME], const char *format, ...) {
     char message[sizeof decoder->store->reporter.last.message];
     va_list arguments;
@@ -13,7 +24,7 @@ ENS_PRINTF_(3, 4) static COLD void lose(const Decoder *decoder, char name[UPGRAD
     va_end(arguments);
     if (has_failed(&decoder->in)) return;
     if (decoder->desc->on_loss) {
-        decoder->desc->on_loss(message, decoder->desc->user);
+        if (is_news(decoder, message)) decoder->desc->on_loss(message, decoder->desc->user);
     } else {
         ens_upgrade_name(decoder->store->book, decoder->legend->version, name);
         REPORT(decoder->store, ENS_ERROR_LOSS, "%s: declare a rename, or ens_drop(book, %u, \"%s\")", message,
@@ -141,18 +152,18 @@ static uint64_t get_items(Decoder *decoder, const SavedType *type, SavedField *f
 // NOLINTBEGIN(misc-no-recursion): a parcel's value can hold a list, but no parcel
 static void get_parcel(Decoder *decoder, Words *parcels) {
     Reader *in = &decoder->in;
-    SavedLabels *types = &decoder->legend->tables[TYPE_LABELS], *phases = &decoder->legend->tables[PHASE_LABELS];
+    SavedLabels *types = &decoder->legend->tables[TYPE_LABELS];
     uint32_t heading = get_below(in, types->count * 2), role = get_below(in, UINT8_MAX + 1);
     const SavedType *saved = &decoder->legend->types[heading / 2];
     uint32_t type = ens_place_label(decoder, types, heading / 2), rule = get_label(decoder, RULE_LABELS);
-    uint32_t phase = phases->places[get_below(in, phases->count)], slot = get_below(in, ENS_MAX_ENTITIES);
+    uint32_t phase = get_label(decoder, PHASE_LABELS), slot = get_below(in, ENS_MAX_ENTITIES);
     Parcel parcel = {.role = (uint8_t)role,
                      .type = (uint16_t)type,
                      .rule = rule == DROPPED ? 0 : (uint16_t)rule,
                      .phase = (uint16_t)phase,
                      .slot = slot,
                      .generation = get_below(in, ENS_MAX_REUSE + 1)};
-    bool has_value = heading % 2, is_kept = saved->place && phase < NO_PLACE;
+    bool has_value = heading % 2, is_kept = saved->place && phase != DROPPED;
     if (has_value && (saved->has_parcels || type == CHOICE_COLUMN || type == PAUSE_COLUMN))
         ens_malformed(in, "a parcel holds parcels");
     size_t start = parcels->count;

@@ -206,6 +206,7 @@ static void get_rule(const Parser *parser, uint32_t *place) {
 bool ens_read_legend(Reader *in, Store *store, Legend *legend) {
     const ens_rulebook *book = store->book;
     const Parser parser = {in, store, book, legend};
+    legend->source = &store->memory;
     uint64_t version = get_number(in);
     if (version > version_of(book)) {
         return !REPORT(store, ENS_ERROR_VERSION, "it is of version %llu of the game, which is later than this one, %u",
@@ -230,4 +231,9 @@ bool ens_read_legend(Reader *in, Store *store, Legend *legend) {
     SavedLabels *rules = &legend->tables[RULE_LABELS];
     for (uint32_t i = 1; i < rules->count && !has_failed(in); i++) get_rule(&parser, &rules->places[i]);
     return !has_failed(in);
+}
+
+void ens_free_legend(Legend *legend) {
+    ens_names_free(legend->source, &legend->told);
+    ens_arena_free(legend->source, &legend->memory);
 }

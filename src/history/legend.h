@@ -35,7 +35,9 @@ typedef struct SavedType {
 } SavedType;
 
 typedef struct Legend {
+    const Memory *source;
     Arena memory;
+    Names told; /* the losses so far */
     uint32_t version;
     SavedLabels tables[ENUM_LABELS];
     SavedType *types;
@@ -44,6 +46,8 @@ typedef struct Legend {
 
 /* Its memory comes from the store, and must be freed even if this fails. */
 bool ens_read_legend(Reader *in, Store *store, Legend *legend);
+
+void ens_free_legend(Legend *legend);
 
 /* The name by which an upgrade would refer to a label. */
 void ens_name_label(const SavedLabels *labels, uint32_t label, char name[UPGRADE_NAME]);

@@ -184,7 +184,7 @@ bool ens_stage(Staging *staging, ens_world *world, const unsigned char *bytes, s
 
 void ens_free_staging(Staging *staging) {
     if (!staging->world) return;
-    ens_arena_free(&staging->world->store.memory, &staging->legend.memory);
+    ens_free_legend(&staging->legend);
     array_free(&staging->world->store.memory, &staging->bulk);
     ens_destroy_world(staging->world);
     *staging = (Staging){.desc = staging->desc};

@@ -40,10 +40,11 @@ static void migrate(ens_world *world, const Upgrade *upgrade) {
     const Rule rule = {.name = name};
     world->rule = &rule;
     world->beat = -1;
+    world->settings.max_nesting = 0;
     world->store.reporter.rule = name;
     upgrade->migrate(world, upgrade->user);
     ens_close_rule_savepoints(world);
-    if (world->queue.waiting.count || world->beats.count)
+    if (world->queue.waiting.count)
         FAIL(world, ENS_ERROR_MISPLACED, "a migration can read and write, but not set off rules");
     world->rule = NULL;
     world->store.reporter.rule = NULL;

@@ -51,6 +51,8 @@ void ens_check_limits(ens_world *world) {
 }
 
 void ens_too_nested(ens_world *world) {
+    if (!world->settings.max_nesting)
+        FAIL(world, ENS_ERROR_MISPLACED, "a migration can read and write, but not set off rules");
     world->suspect_count = 0;
     ens_note_suspect(world, world->rule ? world->rule->name : NULL);
     for (const Frame *frame = world->frame; frame && frame->outer_rule; frame = frame->outer) {
