@@ -21,7 +21,8 @@ ENS_API ens_status ens_record_file(ens_world *world, const char *path);
 ENS_API ens_status ens_stop_recording(ens_world *world);
 
 /* Copies a recording, checks all of it, and loads its start into the world. The bytes are not trusted: any failure
- * leaves the world as it was. Renames and drops apply, but a recording that needs a migration is refused. */
+ * leaves the world as it was. Renames and drops apply, but ENS_ERROR_VERSION refuses a recording that needs a
+ * migration, or that has timers, attachments or choices of what has been dropped. */
 ENS_API ens_status ens_start_replay(ens_world *world, const void *bytes, size_t size, const ens_load_desc *desc);
 ENS_API ens_status ens_start_replay_file(ens_world *world, const char *path, const ens_load_desc *desc);
 

@@ -84,7 +84,7 @@ static void get_change(Decoder *decoder, Pairs *ghosts) {
     const SavedType *type = get_type(decoder);
     Column *column =
         type->place && (type->place->desc.size || !is_event(type->place)) ? &store->columns[type->place->number] : NULL;
-    uint32_t slot = get_below(in, ENS_MAX_ENTITIES), kind = get_below(in, CHANGE_REMOVE_GHOST + 1);
+    uint32_t slot = get_below(in, decoder->slot_limit), kind = get_below(in, CHANGE_REMOVE_GHOST + 1);
     if (!kind || (kind == CHANGE_GENERATION && (!column || column != column->space->alive)))
         ens_malformed(in, "a change is of no known kind");
     if (has_failed(in)) return;

@@ -51,6 +51,13 @@ uint32_t ens_place_label(Decoder *decoder, SavedLabels *labels, uint64_t label) 
     return labels->places[label];
 }
 
+/* Removing one would change the handles of those that come after it. */
+static COLD void note_orphan(Decoder *decoder) {
+    decoder->has_orphans = true;
+    if (!decoder->allows_orphans)
+        REPORT(decoder->store, ENS_ERROR_VERSION, "it has timers, attachments or choices of what has been dropped");
+}
+
 /* Numbers. Each of these stores one only if the kind holds it exactly. */
 
 static bool store_real(ens_field_kind kind, double real, char *element) {
@@ -166,6 +173,7 @@ static void get_parcel(Decoder *decoder, Words *parcels) {
     bool has_value = heading % 2, is_kept = saved->place && phase != DROPPED;
     if (has_value && (saved->has_parcels || type == CHOICE_COLUMN || type == PAUSE_COLUMN))
         ens_malformed(in, "a parcel holds parcels");
+    if (!is_kept && role == PARCEL_OPTION) note_orphan(decoder);
     size_t start = parcels->count;
     if (has_failed(in) ||
         (is_kept && !ens_add_parcel(&decoder->store->pool, parcels, parcel, has_value ? saved->place->defaults : NULL)))
@@ -197,7 +205,7 @@ static NEVER_INLINE Item get_list(Decoder *decoder, const SavedType *type, Saved
 static COLD void leave_out(Decoder *decoder, const SavedType *type, SavedField *field, Item read, char *element) {
     if (read == ITEM_LOST) lose_field(decoder, type, field, DOES_NOT_FIT);
     if (element) memcpy(element, field->place->initial, kind_size(field->place->kind));
-    decoder->has_orphans |= type->place->number < SPACE_COUNT;
+    if (type->place->number < SPACE_COUNT) note_orphan(decoder);
 }
 
 HOT_INLINE void get_elements(Decoder *decoder, const SavedType *type, SavedField *field, Stretch elements,

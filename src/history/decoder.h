@@ -16,7 +16,8 @@ typedef struct Decoder {
     Legend *legend;
     const ens_load_desc *desc;
     Array(Known) known;
-    bool has_orphans; /* a timer or attachment has lost what it was of */
+    uint32_t slot_limit;              /* for changes */
+    bool allows_orphans, has_orphans; /* timers, attachments or choices that have lost what they were of */
 } Decoder;
 
 static inline void free_decoder(Decoder *decoder) { array_free(&decoder->store->memory, &decoder->known); }

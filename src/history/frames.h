@@ -21,7 +21,8 @@ static inline Decoder decoder_for(Staging *staging, Store *store, const Recorded
     return (Decoder){.in = {frame->start, frame->end, &store->reporter},
                      .store = store,
                      .legend = &staging->legend,
-                     .desc = &staging->desc};
+                     .desc = &staging->desc,
+                     .slot_limit = (uint32_t)MIN(staging->bytes_read, ENS_MAX_ENTITIES)};
 }
 
 /* Moves `blocks` past an action's next block, and gives the decoder just its contents. Returns its kind, or 0. */

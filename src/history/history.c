@@ -67,10 +67,10 @@ static void update_hash(ens_world *world) {
                  (EditVisitor){ens_hash_edit, &(Hasher){&world->store, &history->hash}});
 }
 
-/* An equal write is silent, even if it was borrowed and flushed. */
+/* An equal write is silent, even if it was borrowed and flushed. But a replay's steps must match the recorded ones. */
 static bool is_worth_keeping(ens_world *world) {
     for (uint32_t i = 0; i < world->beats.count; i++) {
-        if (world->beats.items[i].kind != ENS_BEAT_WRITES) return true;
+        if (world->beats.items[i].kind != ENS_BEAT_WRITES || world->history->is_replaying) return true;
     }
     return ens_journal_has_changes(&world->store, 0);
 }

@@ -80,6 +80,7 @@ typedef struct History {
     ens_status recording_failure;
     struct Replay *replay;
     ens_replay_info replayed;
+    bool is_replaying; /* the open action is a recorded one */
     Rehearsal rehearsal;
 
     /* What ens_why last returned. */

@@ -168,8 +168,11 @@ bool ens_stage(Staging *staging, ens_world *world, const unsigned char *bytes, s
     staging->world->tickets = world->tickets;
     limit_memory(store, staging->desc.max_bytes);
 
-    Decoder decoder = {
-        {bytes, size ? bytes + size : bytes, &store->reporter}, store, &staging->legend, &staging->desc, {0}, false};
+    Decoder decoder = {.in = {bytes, size ? bytes + size : bytes, &store->reporter},
+                       .store = store,
+                       .legend = &staging->legend,
+                       .desc = &staging->desc,
+                       .allows_orphans = !is_exact};
     if (!open_save(&decoder.in, staging->desc.max_bytes)) return false;
     staging->description = decoder.in;
     if (!ens_read_legend(&decoder.in, store, &staging->legend)) return false;
@@ -187,7 +190,7 @@ void ens_free_staging(Staging *staging) {
     ens_free_legend(&staging->legend);
     array_free(&staging->world->store.memory, &staging->bulk);
     ens_destroy_world(staging->world);
-    *staging = (Staging){.desc = staging->desc};
+    *staging = (Staging){.desc = staging->desc, .bytes_read = staging->bytes_read};
 }
 
 ens_status ens_pass_on_error(const Staging *staging, ens_world *world, const char *verb, const char *name) {

@@ -17,6 +17,7 @@ typedef struct Staging {
     Reader description;
     Array(Bulk) bulk;
     bool has_orphans;
+    size_t bytes_read; /* of the save and of any changes to it. Each slot that was ever used took some. */
 } Staging;
 
 ens_load_desc ens_load_defaults(const ens_load_desc *desc);

@@ -77,28 +77,21 @@ static ens_choice choice_in(ens_world *world, uint32_t player) {
                                                               : (ens_choice){0};
 }
 
-/* What comes of it is judged by the state alone. */
-static void send_input(ens_world *world, const Input *input) {
+static ens_status send_input(ens_world *world, const Input *input) {
+    ens_status status;
     switch (input->kind) {
-    case INPUT_WRITES:
-        flush_writes(world);
-        world->admitted = false;
-        break;
-    case INPUT_EVENT:
-        if (input->event) ens_take_input(world, input->event, input->payload);
-        break;
+    case INPUT_EVENT: return input->event ? ens_take_input(world, input->event, input->payload) : ENS_OK;
     case INPUT_TICK:
-        if (!ens_await_input(world) && input->tick > world->clock->tick) ens_run_next_tick(world, input->tick);
-        break;
-    case INPUT_SYSTEM:
-        if (input->system) ens_run(world, input->system->name);
-        break;
-    case INPUT_ANSWER: ens_answer(world, choice_in(world, input->player), input->option); break;
-    case INPUT_CANCEL: ens_cancel_choice(world, choice_in(world, input->player)); break;
+        status = ens_await_input(world);
+        return status || input->tick <= world->clock->tick ? status : ens_run_next_tick(world, input->tick);
+    case INPUT_SYSTEM: return input->system ? ens_run(world, input->system->name) : ENS_OK;
+    case INPUT_ANSWER: return ens_answer(world, choice_in(world, input->player), input->option);
+    case INPUT_CANCEL: return ens_cancel_choice(world, choice_in(world, input->player));
+    default: return flush_writes(world);
     }
 }
 
-/* Returns an error that was the replay's own, and not the game's. */
+/* What the game makes of an input is judged by the state alone, so this returns only the replay's own errors. */
 static ens_status play_input(ens_world *world, Replay *replay, Decoder *decoder) {
     Reporter *reporter = &world->store.reporter;
     begin_catching(reporter);
@@ -109,7 +102,7 @@ static ens_status play_input(ens_world *world, Replay *replay, Decoder *decoder)
     begin_catching(reporter);
     if (recorded.input.kind == INPUT_WRITES) write_as_host(world, replay, decoder, recorded.input.admitted);
     status = end_catching(reporter);
-    if (!status) send_input(world, &recorded.input);
+    if (!status && send_input(world, &recorded.input) == ENS_ERROR_MEMORY) status = ENS_ERROR_MEMORY;
     world->admitted = false;
     return status;
 }
@@ -131,7 +124,8 @@ static ens_status play_action(ens_world *world, Replay *replay, const RecordedFr
         if (kind == BLOCK_INPUT) status = play_input(world, replay, &decoder);
     }
     free_decoder(&decoder);
-    if (world->transactions) ens_commit(world);
+    if (world->transactions && (status ? ens_abort(world) : ens_commit(world)) == ENS_ERROR_MEMORY)
+        status = ENS_ERROR_MEMORY;
     return has_inputs ? status : overwrite(world, replay, frame);
 }
 
@@ -172,7 +166,9 @@ static ens_status play_frame(ens_world *world, Replay *replay, const RecordedFra
     ens_hash(world);
     if (!world->history->hashes || world->store.journal.written) return ENS_ERROR_MEMORY;
     world->history->latest = (Stretch){0};
+    world->history->is_replaying = true;
     status = frame->kind == FRAME_JUMP ? play_jump(world, replay, frame) : play_action(world, replay, frame);
+    world->history->is_replaying = false;
     return status == ENS_ERROR_MEMORY ? status : compare(world, replay);
 }
 
@@ -206,7 +202,7 @@ static bool open_replay(ens_world *world, Replay *replay, ens_replay_info *info)
 ens_status ens_begin_replay(ens_world *world, ens_buffer bytes, const ens_load_desc *desc, const char *name) {
     Replay *replay = ens_history_of(world) ? ens_allocate(&world->store.memory, sizeof *replay) : NULL;
     if (!replay) return ens_free_buffer(&bytes), ENS_ERROR_MEMORY;
-    *replay = (Replay){.bytes = bytes, .expected.desc = ens_load_defaults(desc)};
+    *replay = (Replay){.bytes = bytes, .expected = {.desc = ens_load_defaults(desc), .bytes_read = bytes.size}};
     ens_replay_info info = {0};
     begin_catching(&world->store.reporter);
     if (!open_replay(world, replay, &info)) ens_pass_on_error(&replay->expected, world, "replay", name);

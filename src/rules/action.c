@@ -101,6 +101,7 @@ static void trim(ens_world *world) {
     array_free(memory, &world->spans);
     array_free(memory, &world->batch);
     array_free(memory, &world->inputs);
+    ens_table_free(memory, &world->lent);
     array_free(memory, &world->unseen);
     array_free(memory, &world->earlier_writes);
     array_free(memory, &world->parcels);
@@ -284,7 +285,7 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
 /* Writes end the chance to cancel a choice, so those that changed nothing must not count. */
 static bool pass_over_equal_writes(ens_world *world) {
     Store *store = &world->store;
-    if (!is_waiting(world) || ens_journal_has_changes(store, world->seen)) return false;
+    if (!is_waiting(world) || world->admitted || ens_journal_has_changes(store, world->seen)) return false;
     journal_cut(store);
     world->seen = store->journal.cut;
     store->journal.written = 0;

@@ -100,7 +100,7 @@ void ens_unpack_backlog(ens_world *world, ens_list backlog) {
     for (Parcels at = parcels_of(&world->store.pool, backlog); !failure_of(world) && next_parcel(&at);) {
         if (at.parcel->role == PARCEL_UNSEEN) {
             world->backlog_phases |= bit_of(at.parcel->phase) & world->phased;
-        } else if (!world->haunted) {
+        } else if (!world->haunted || at.parcel->role == PARCEL_REMOVED) {
             restore_last_value(&world->store, &at);
         }
     }

@@ -9,6 +9,26 @@ void ens_note_span(ens_world *world) {
     push_pair(&store->memory, spans, store->journal.records.count, runner);
 }
 
+void ens_note_loans(ens_world *world) {
+    Store *store = &world->store;
+    uint32_t from = world->spans.count ? (uint32_t)world->spans.items[world->spans.count - 1].key : 0;
+    for (uint32_t at = from; at < store->journal.records.count; at++) {
+        const Record *record = &store->journal.records.items[at];
+        if (!store->columns[record->column].sealed && record->kind != WAS_ROWS && !(record->flags & ALREADY_VETTED))
+            table_put(&store->memory, &world->lent, write_key(record->column, record->slot), 1);
+    }
+}
+
+void ens_renew_loans(ens_world *world, uint32_t from) {
+    Store *store = &world->store;
+    for (uint32_t at = from, end = store->journal.records.count; at < end && !failure_of(world); at++) {
+        Record record = store->journal.records.items[at];
+        Column *column = &store->columns[record.column];
+        if (is_present(column, record.slot) && table_get(&world->lent, write_key(record.column, record.slot)))
+            write_value(store, column, record.slot);
+    }
+}
+
 void ens_set_traced(ens_world *world, bool traced) {
     world->watchful = world->watchful - world->traced + traced;
     world->traced = traced;

@@ -19,6 +19,26 @@ HOT_INLINE void resume_beat(ens_world *world, int32_t beat) {
     if (world->has_spans) ens_note_span(world);
 }
 
+/* A rule's pointers stay good while it runs another beat inside itself. To put what it then writes through them down to
+ * it, a traced world borrows them anew. */
+typedef struct Caller {
+    int32_t beat;
+    uint32_t records;
+} Caller;
+
+void ens_note_loans(ens_world *world);
+void ens_renew_loans(ens_world *world, uint32_t from);
+
+static inline Caller leave_caller(ens_world *world) {
+    if (UNLIKELY(world->traced)) ens_note_loans(world);
+    return (Caller){world->beat, world->store.journal.records.count};
+}
+
+static inline void return_to_caller(ens_world *world, Caller caller) {
+    resume_beat(world, caller.beat);
+    if (UNLIKELY(world->lent.count)) ens_renew_loans(world, caller.records);
+}
+
 /* Takes a cause as a Waiting has it. */
 static inline void set_cause(ens_beat *beat, int32_t cause) {
     beat->cause = MAX(cause, -1);

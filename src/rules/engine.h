@@ -2,6 +2,7 @@
 #ifndef ENSUE_RULES_ENGINE_H
 #define ENSUE_RULES_ENGINE_H
 
+#include "base/table.h"
 #include "ensue/actions.h"
 #include "ensue/clock.h"
 #include "rules/schedule.h"
@@ -104,6 +105,7 @@ struct ens_world {
     Pairs attached_notices; /* for those that are attached: the change and the attachment */
     Pairs spans;            /* a journal position, and what ran from there: a rule's label above a beat */
     Pairs writes;           /* from ens_journal_list_writes, while `blaming` */
+    Table lent;             /* while traced: the write_key of what rules had borrowed when they nested another */
     Entities batch;
     Words input;
     Array(NotedInput) inputs;

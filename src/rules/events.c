@@ -216,13 +216,13 @@ ens_status ens_resolve_raw(ens_world *world, ens_type handle, void *payload) {
     if (!event) return status;
     if (!payload && event->desc.size) return refuse_null_payload(world, "ens_resolve", event);
 
-    int32_t caller = world->beat;
+    Caller caller = leave_caller(world);
     void *kept = may_nest(world) ? keep_payload(world, event, payload) : NULL;
-    if (!kept || !begin_beat(world, ENS_BEAT_EVENT, caller, world->rule->name)) return failure_of(world);
+    if (!kept || !begin_beat(world, ENS_BEAT_EVENT, caller.beat, world->rule->name)) return failure_of(world);
     world->nesting++;
     status = ens_dispatch(world, event, kept, (ens_timer){0});
     world->nesting--;
-    resume_beat(world, caller);
+    return_to_caller(world, caller);
     if (payload) copy_bytes(payload, kept, event->desc.size);
     check_limits(world);
     return failure_of(world) ? failure_of(world) : status;

@@ -37,8 +37,9 @@ HOT_INLINE void carry_on(ens_world *world, bool cancellable) {
 
 ens_status ens_admit_writes(ens_world *world) {
     if (!ens_begin_writes_beat(world, 0)) return ENS_OK;
-    if (UNLIKELY(world->pause->cancel.id) && write_pause(world)) world->pause->cancel.id = 0;
-    return admit_changes(world, true);
+    ens_status rejected = admit_changes(world, true);
+    if (UNLIKELY(world->pause->paused) && !failure_of(world)) ens_add_writes_to_pause(world);
+    return rejected;
 }
 
 void ens_react_to_writes(ens_world *world) {

@@ -168,3 +168,11 @@ void ens_resume(ens_world *world) {
     unpack_queue(world, pause.queue);
     ens_unpack_backlog(world, pause.backlog);
 }
+
+void ens_add_writes_to_pause(ens_world *world) {
+    if (!write_pause(world)) return;
+    ens_unpack_backlog(world, world->pause->backlog);
+    world->pause->backlog = ens_pack_backlog(world);
+    world->pause->cancel.id = 0;
+    ens_journal_read(&world->store, 0);
+}

@@ -42,6 +42,10 @@ static inline void resume(ens_world *world) {
     if (UNLIKELY(world->pause->paused)) ens_resume(world);
 }
 
+/* The host's writes stand even if their reactions fail, so the pause takes them in before those begin. It leaves their
+ * changes read. */
+void ens_add_writes_to_pause(ens_world *world);
+
 void ens_drop_choices(ens_world *world);
 
 /* The backlog: the changes that watchers in phases have yet to see, and the destroyed. */

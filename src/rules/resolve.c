@@ -5,7 +5,10 @@
 
 HOT_INLINE void after_rules(ens_world *world) {
     if (UNLIKELY(world->rule_savepoints | world->unopened)) ens_close_rule_savepoints(world);
-    if (UNLIKELY(world->traced)) ens_note_span(world);
+    if (UNLIKELY(world->traced)) {
+        ens_note_span(world);
+        ens_table_clear(&world->store.memory, &world->lent);
+    }
     check_limits(world);
 }
 

@@ -16,12 +16,12 @@ ens_status ens_run(ens_world *world, const char *name) {
     if (!system || system->step != ENS_STEP_SYSTEM)
         return FAIL(world, ENS_ERROR_UNKNOWN_NAME, "there is no system named \"%s\"", shown(name));
     if (world->rule) {
-        int32_t caller = world->beat;
+        Caller caller = leave_caller(world);
         if (!may_nest(world)) return failure_of(world);
         world->nesting++;
-        ens_run_system(world, system, caller);
+        ens_run_system(world, system, caller.beat);
         world->nesting--;
-        resume_beat(world, caller);
+        return_to_caller(world, caller);
         check_limits(world);
         return failure_of(world);
     }

@@ -5,6 +5,8 @@ static bool reserve(Store *store, Column *column, uint32_t slot) {
 }
 
 char *ens_overwrite(Store *store, Column *column, uint32_t slot, bool present) {
+    if (column->values.single && slot)
+        return REPORT(store, ENS_ERROR_CORRUPT, "it is malformed: an entity has %s", column->type->desc.name), NULL;
     if (!reserve(store, column, slot)) return NULL;
     bool is_alive_column = column == column->space->alive;
     if (is_alive_column && !is_present(column, slot) && !ens_touch_free_slot(store, column->space, slot)) return NULL;
