@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-find src -name '*.[ch]' -exec awk -v order='base schema store rules history world.c' '
+find src -name '*.[ch]' -exec awk -v order='base schema store rules history view world.c' '
     function complain(problem) {
         print FILENAME ":" FNR ": " problem
         failed = 1

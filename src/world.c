@@ -1,8 +1,8 @@
 /* Puts a world together from the layers. */
-#include "history/history.h"
 #include "rules/attachments.h"
 #include "rules/events.h"
 #include "store/changeset.h"
+#include "view/views.h"
 
 enum { DEFAULT_CHAIN = 100000, DEFAULT_NESTING = 64, DEFAULT_ACTION_BYTES = 1 << 30, NAMING_LINKS = 256 };
 
@@ -62,7 +62,9 @@ ens_world *ens_create_world(ens_rulebook *book, const ens_world_desc *desc) {
     store->kernel = kernel;
     store->max_journal_bytes = settings.max_action_bytes;
     store->audit = settings.audit;
-    if (ens_store_init(store) && init_engine(world) && ens_init_history(world)) return world;
+    if (ens_store_init(store) && init_engine(world) && ens_init_history(world) &&
+        (!settings.hub || ens_join_hub(world, settings.hub)))
+        return world;
     ens_destroy_world(world);
     return NULL;
 }
@@ -76,6 +78,7 @@ void ens_destroy_world(ens_world *world) {
     Store *store = &world->store;
     Memory memory = store->memory;
     ens_rulebook *book = (ens_rulebook *)store->book;
+    if (world->views) ens_free_views(world);
     ens_free_history(world);
     ens_destroy_changes(world->pure_changes);
     ens_destroy_changes(world->no_changes);

@@ -92,7 +92,16 @@ typedef enum ens_beat_kind {
     ENS_BEAT_WATCHER,    /* one call of a watcher in a phase, caused by the beat that last wrote what it saw */
     ENS_BEAT_ENDING,     /* the ending's event */
     ENS_BEAT_ANSWER,     /* the option that a player chose */
-    ENS_BEAT_CANCEL      /* ens_cancel_choice */
+    ENS_BEAT_CANCEL,     /* ens_cancel_choice */
+
+    /* Only views see these. */
+    ENS_BEAT_REWIND,    /* an undo, redo or rewind */
+    ENS_BEAT_LOAD,      /* all of the state was replaced, so any handle may now name another entity */
+    ENS_BEAT_SKIP,      /* a stage skipped what was waiting */
+    ENS_BEAT_REVOKED,   /* the spawn of its entity was taken back, so that handle may be issued again */
+    ENS_BEAT_CLOCK,     /* a stage's cue for ticks in which nothing ran */
+    ENS_BEAT_NEWS,      /* an event from ens_tell */
+    ENS_BEAT_RETRACTION /* an event that was delivered, and has not happened after all */
 } ens_beat_kind;
 
 typedef struct ens_beat {

@@ -16,6 +16,7 @@ ENS_BEGIN_
 
 typedef struct ens_rulebook ens_rulebook;
 typedef struct ens_world ens_world;
+typedef struct ens_hub ens_hub;
 
 /* Handles are plain values: copy them, store them in fields and compare their ids. An id of 0 is none. Every use is
  * checked, and an id stays below 2^53, so a double holds it exactly. */
@@ -108,7 +109,7 @@ typedef struct ens_error {
     char message[380]; /* one line, free of control characters */
 } ens_error;
 
-/* Receives errors, and must not call the library. The default prints a line to stderr. */
+/* Receives errors and the lines of ens_log, and must not call the library. The default prints a line to stderr. */
 typedef struct ens_logger {
     void (*log)(const ens_error *error, void *user);
     void *user;

@@ -4,6 +4,7 @@
 
 #include "ensue/actions.h"
 #include "ensue/base.h"
+#include "ensue/cells.h"
 #include "ensue/changes.h"
 #include "ensue/choices.h"
 #include "ensue/clock.h"
@@ -14,8 +15,10 @@
 #include "ensue/rulebook.h"
 #include "ensue/rules.h"
 #include "ensue/saves.h"
+#include "ensue/stages.h"
 #include "ensue/types.h"
 #include "ensue/values.h"
+#include "ensue/views.h"
 #include "ensue/why.h"
 #include "ensue/world.h"
 

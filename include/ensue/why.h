@@ -26,7 +26,7 @@ typedef struct ens_explanation {
     const void *before, *after;
 } ens_explanation;
 
-/* For the host outside any transaction, after a flush that it makes; or for `on_commit`.
+/* For the host outside any transaction, after a flush that it makes; or for `on_commit` and views.
  *
  * Finds the latest change to a field or array element: ens_why(world, orc, Health, hp). If the entity lacks
  * the component, that is its removal; if the entity is dead, its destruction. It needs `trace`, looks no further back

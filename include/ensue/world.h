@@ -26,6 +26,7 @@ typedef struct ens_action ens_action;
 typedef struct ens_world_desc {
     uint64_t seed; /* for the dice */
     void *user;
+    ens_hub *hub; /* for its views; one of its own by default */
 
     /* Called after each action that commits with one or more beats. It may only read, and can still read what
      * the action destroyed. */

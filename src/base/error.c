@@ -73,22 +73,38 @@ void ens_format_line(char *line, size_t size, const char *format, va_list argume
 
 void ens_log_nothing(const ens_error *error, void *user) { (void)error, (void)user; }
 
-ens_status ens_report_list(Reporter *reporter, ens_status status, const char *format, va_list arguments) {
-    if (reporter->failure) return status;
+ENS_PRINTF_(3, 0)
+static ens_error make_error(const Reporter *reporter, ens_status status, const char *format, va_list arguments) {
     ens_error error = {.status = status};
     size_t size = sizeof error.message, used = 0;
-    if (reporter->rule && is_error(status)) used = (size_t)snprintf(error.message, size, "rule %s: ", reporter->rule);
+    if (reporter->rule && (is_error(status) || status == ENS_OK))
+        used = (size_t)snprintf(error.message, size, "%s %.*s: ", reporter->runs_views ? "view" : "rule", ENS_MAX_NAME,
+                                reporter->rule);
     blank_controls(error.message);
     ens_format_line(error.message + used, size - used, format, arguments);
+    return error;
+}
+
+static void log_error(const Reporter *reporter, const ens_error *error) {
+    if (reporter->logger.log) {
+        reporter->logger.log(error, reporter->logger.user);
+    } else {
+        (void)fprintf(stderr, "ensue: %s\n", error->message);
+    }
+}
+
+void ens_log_line(const Reporter *reporter, const char *format, va_list arguments) {
+    ens_error line = make_error(reporter, ENS_OK, format, arguments);
+    log_error(reporter, &line);
+}
+
+ens_status ens_report_list(Reporter *reporter, ens_status status, const char *format, va_list arguments) {
+    if (reporter->failure) return status;
+    ens_error error = make_error(reporter, status, format, arguments);
     if (!reporter->keeps_first || reporter->last.status == ENS_OK) reporter->last = error;
     if (!is_error(status)) return status;
-
     if (reporter->catching) reporter->failure = status;
-    if (reporter->logger.log) {
-        reporter->logger.log(&error, reporter->logger.user);
-    } else {
-        (void)fprintf(stderr, "ensue: %s\n", error.message);
-    }
+    log_error(reporter, &error);
     return status;
 }
 

@@ -11,6 +11,7 @@ typedef struct Reporter {
     ens_status failure; /* the first error while catching; later ones only follow from it, and are dropped */
     uint32_t catching;  /* how many callers wait to hear of a failure */
     const char *rule;   /* the running rule, which messages name */
+    bool runs_views;    /* so that is a view */
     bool keeps_first;   /* `last` holds the first error until it is taken, and not the latest */
     ens_logger logger;
     ens_error last;
@@ -30,6 +31,9 @@ static inline ens_status end_catching(Reporter *reporter) {
     if (--reporter->catching == 0) reporter->failure = ENS_OK;
     return failure;
 }
+
+/* Only sends a line to the logger. */
+void ens_log_line(const Reporter *reporter, const char *format, va_list arguments) ENS_PRINTF_(2, 0);
 
 /* A logger for errors that will be told in another way. */
 void ens_log_nothing(const ens_error *error, void *user);

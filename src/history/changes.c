@@ -38,6 +38,7 @@ void ens_put_change(void *context, const Edit *edit) {
     ChangeWriter *writer = context;
     Encoder *encoder = &writer->encoder;
     const Column *column = edit->column;
+    if (column->type->is_cache) return;
     if (!edit->after) {
         put_heading(&encoder->out, edit, CHANGE_GENERATION);
         put_number(&encoder->out, column->space->slots[edit->slot].generation);

@@ -31,9 +31,11 @@ void ens_finish_state(ens_world *world) {
     }
     ens_restart(world);
     if (history && history->recorder) ens_record_state(world);
+    if (world->follower) world->follower->replaced(world);
+    rest_views(world);
 }
 
-static bool copy_world(ens_world *target, ens_world *source) {
+bool ens_copy_world(ens_world *target, ens_world *source) {
     if (!ens_reserve_state(target, source)) return false;
     ens_copy_state(target, source);
     ens_finish_state(target);
@@ -44,7 +46,7 @@ static ens_world *create_sibling(ens_world *world, const ens_world_desc *desc) {
     return ens_create_world((ens_rulebook *)world->store.book, desc);
 }
 
-static ens_world_desc inherited_settings(const ens_world *world) {
+ens_world_desc ens_inherited_settings(const ens_world *world) {
     const ens_world_desc *own = &world->settings;
     return (ens_world_desc){.user = own->user,
                             .max_chain = own->max_chain,
@@ -59,7 +61,7 @@ static void keep_error(const ens_error *error, void *kept) { *(ens_error *)kept 
 
 ens_world *ens_create_scratch_world(ens_world *world) {
     ens_error error = {0};
-    ens_world_desc settings = inherited_settings(world);
+    ens_world_desc settings = ens_inherited_settings(world);
     settings.logger = (ens_logger){keep_error, &error};
     settings.max_action_bytes = SIZE_MAX;
     ens_world *scratch = create_sibling(world, &settings);
@@ -74,9 +76,9 @@ static ens_status settle(ens_world *source, const char *call) {
 }
 
 ens_world *ens_clone(ens_world *world, const ens_world_desc *desc) {
-    ens_world_desc settings = desc ? *desc : inherited_settings(world);
+    ens_world_desc settings = desc ? *desc : ens_inherited_settings(world);
     ens_world *clone = settle(world, __func__) ? NULL : create_sibling(world, &settings);
-    if (!clone || copy_world(clone, world)) return clone;
+    if (!clone || ens_copy_world(clone, world)) return clone;
     ens_destroy_world(clone);
     return NULL;
 }
@@ -91,5 +93,5 @@ ens_status ens_clone_into(ens_world *target, ens_world *source) {
         target->store.reporter.last = source->store.reporter.last;
         return status;
     }
-    return copy_world(target, source) ? ENS_OK : ENS_ERROR_MEMORY;
+    return ens_copy_world(target, source) ? ENS_OK : ENS_ERROR_MEMORY;
 }

@@ -9,6 +9,7 @@ enum { FORMAT_VERSION = 1, MAGIC_SIZE = 8 };
 
 #define SAVE_MAGIC      "ENSUESAV"
 #define RECORDING_MAGIC "ENSUEREC"
+#define FEED_MAGIC      "ENSUEFED"
 
 /* A text or list is one of these, or refers to the n-th that has been written as REPEATED_VALUE + n. */
 enum { EMPTY_VALUE, NEW_VALUE, REPEATED_VALUE };
@@ -41,6 +42,7 @@ void ens_put_elements(Encoder *encoder, const Type *type, const ens_field_desc *
 /* Some neighbouring values. */
 void ens_put_rows(Encoder *encoder, const Type *type, const char *values, uint32_t count);
 
+void ens_put_preamble(const Writer *out, const char *magic);
 void ens_put_description(const Writer *out, const ens_rulebook *book);
 
 /* Appends a whole save. No write may await a flush. */

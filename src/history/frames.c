@@ -15,16 +15,13 @@ bool ens_open_frames(Reader *in, size_t max_bytes, ens_replay_info *info) {
     if (!ens_get_preamble(in, RECORDING_MAGIC, max_bytes)) return false;
     uint64_t frames = 0, checksum = 0;
     Reader rest = *in;
-    for (info->cut_short = true; info->cut_short && bytes_left(&rest) >= FRAME_HEADER; frames += info->cut_short) {
-        uint64_t size = load_little(rest.at, sizeof(uint32_t));
-        if (size + load_little(rest.at + sizeof(uint32_t), sizeof(uint32_t)) != UINT32_MAX || size < LEAST_FRAME)
-            return refuse_damage(in, frames);
-        if (bytes_left(&rest) - FRAME_HEADER < size + sizeof checksum) break;
-        const unsigned char *body = get_bytes(&rest, FRAME_HEADER + size) + FRAME_HEADER;
-        checksum = ens_checksum(body, (size_t)size, checksum);
-        bool is_in_order = frames ? *body >= FRAME_STATE && *body <= FRAME_END : *body == FRAME_STATE;
-        if (checksum != get_fixed(&rest, sizeof checksum) || !is_in_order) return refuse_damage(in, frames);
-        info->cut_short = *body != FRAME_END;
+    for (info->cut_short = true; info->cut_short; frames += info->cut_short) {
+        Reader body;
+        Framing framing = ens_get_frame(&rest, &checksum, &body);
+        if (framing == FRAME_IS_CUT) break;
+        unsigned kind = framing == FRAME_IS_WHOLE && bytes_left(&body) >= LEAST_FRAME ? *body.at : 0;
+        if (frames ? kind < FRAME_STATE || kind > FRAME_END : kind != FRAME_STATE) return refuse_damage(in, frames);
+        info->cut_short = kind != FRAME_END;
     }
     if (!frames)
         return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "it is cut short before the end of its first state");
@@ -90,34 +87,11 @@ RecordedInput ens_get_input(Decoder *decoder, Words *room) {
     return (RecordedInput){input, in_transaction};
 }
 
-/* Beats only tell what happened, so those that the rulebook has no place for are no loss. */
-static void check_beat(Decoder *decoder, int64_t position) {
-    Reader *in = &decoder->in;
-    const SavedLabels *tables = decoder->legend->tables;
-    get_below(in, ENS_BEAT_CANCEL + 1);
-    get_below(in, BEAT_CANCELLED + 1);
-    if (get_signed(in) >= position) ens_malformed(in, "a beat comes before its cause");
-    get_below(in, tables[RULE_LABELS].count);
-    get_number(in);
-    get_bytes(in, get_number(in));
-    uint32_t label = get_below(in, tables[TYPE_LABELS].count);
-    if (!label) return;
-    SavedType event = decoder->legend->types[label];
-    event.place = NULL;
-    event.is_exact = false;
-    ens_get_rows(decoder, &event, NULL, 1);
-    while (get_below(in, tables[RULE_LABELS].count) && !has_failed(in)) {
-        get_number(in);
-        get_number(in);
-        ens_get_rows(decoder, &event, NULL, 2);
-    }
-}
-
 static void follow_block(Decoder *decoder, unsigned kind, Words *room) {
     Reader *in = &decoder->in;
     if (kind == BLOCK_BEATS) {
         get_number(in);
-        for (int64_t position = 0; has_more(in); position++) check_beat(decoder, position);
+        for (int64_t position = 0; has_more(in); position++) ens_get_beat(decoder, position, NULL);
     } else if (kind == BLOCK_CHANGES) {
         get_signed(in);
         get_below(in, decoder->legend->tables[RULE_LABELS].count);

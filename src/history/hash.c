@@ -93,6 +93,7 @@ void ens_hash_edit(void *context, const Edit *edit) {
     const Hasher *hasher = context;
     const Column *column = edit->column;
     uint64_t key = key_of(column, edit->slot);
+    if (UNLIKELY(column->type->is_cache)) return;
     if (UNLIKELY(!edit->after)) {
         *hasher->hash += generation_part(key, column->space->slots[edit->slot].generation) -
                          generation_part(key, edit->old_generation);

@@ -2,7 +2,7 @@
 #include "history/recording.h"
 
 static bool wants_swaps(const History *history) {
-    return history->timeline.is_kept || history->hashes || history->recorder;
+    return history->timeline.is_kept || history->hashes || history->recorder || history->is_followed;
 }
 
 static void discard_draft(ens_world *world) {
@@ -49,7 +49,8 @@ static void prepare(ens_world *world) {
     draft->is_ready = array_reserve(&store->memory, &timeline->steps, 1) &&
                       (world->traced ? capture_each(store, &timeline->swaps, draft)
                                      : ens_capture(store, &timeline->swaps, (Stretch){0, records}));
-    if (draft->is_ready && world->settings.trace) draft->trace = ens_make_trace(world);
+    if (draft->is_ready && (world->settings.trace || (world->history->keeps_beats && timeline->is_kept)))
+        draft->trace = ens_make_trace(world);
 }
 
 /* Once more has changed than the world holds, starting afresh is cheaper than keeping up. */
@@ -83,6 +84,7 @@ static void commit(ens_world *world) {
         history->latest = (Stretch){timeline_end(timeline).swap, timeline->swaps.list.count};
         if (history->hashes) update_hash(world);
         if (history->recorder) ens_record_action(world);
+        if (history->is_followed) world->follower->committed(world, timeline_end(timeline), end_of(&timeline->swaps));
         if (timeline->is_kept) ens_add_step(world);
     }
     discard_draft(world);
@@ -93,7 +95,8 @@ void ens_update_observer(ens_world *world) {
     const History *history = world->history;
     world->observer = wants_swaps(history) || world->settings.sync_test ? &observer : NULL;
     ens_track_all(&world->store, TRACKED_FOR_HISTORY, wants_swaps(history));
-    ens_set_traced(world, world->settings.trace || world->settings.sync_test || history->recorder);
+    ens_set_traced(world,
+                   world->settings.trace || world->settings.sync_test || history->recorder || history->wants_spans);
 }
 
 History *ens_history_of(ens_world *world) {

@@ -76,6 +76,10 @@ typedef struct History {
     size_t state_size, changed_size; /* at the last full hash, and since the last ens_hash */
     HashedList hashed_lists[32];
 
+    /* What the views need. */
+    bool is_followed, keeps_beats, wants_spans;
+    bool missed_writes; /* they began to follow while some awaited a flush */
+
     struct Recorder *recorder;
     ens_status recording_failure;
     struct Replay *replay;
@@ -122,6 +126,15 @@ Trace *ens_make_trace(ens_world *world);
 bool ens_reserve_state(ens_world *world, ens_world *source);
 void ens_copy_state(ens_world *world, ens_world *source);
 void ens_finish_state(ens_world *world);
+
+/* All three of those. */
+bool ens_copy_world(ens_world *target, ens_world *source);
+
+/* What a clone takes from a world. */
+ens_world_desc ens_inherited_settings(const ens_world *world);
+
+/* Leaves a new world with no timers, and no trace of having had any. */
+void ens_end_all_timers(ens_world *world);
 
 /* A world for checking things in, with the same rulebook and allocator. It logs nothing, and its first error stays in
  * failure_of. If it cannot be made, this reports that to `world` and returns NULL. */

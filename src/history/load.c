@@ -16,19 +16,23 @@ static bool starts_as(const Reader *in, const char *magic) {
     return memcmp(in->at, magic, MIN(bytes_left(in), MAGIC_SIZE)) == 0;
 }
 
+/* Of what kind the bytes start, or NULL. */
+static const char *noun_for(const Reader *in) {
+    return starts_as(in, SAVE_MAGIC)        ? "save"
+           : starts_as(in, RECORDING_MAGIC) ? "recording"
+           : starts_as(in, FEED_MAGIC)      ? "feed"
+                                            : NULL;
+}
+
 bool ens_get_preamble(Reader *in, const char *magic, size_t max_bytes) {
-    bool wants_save = strcmp(magic, SAVE_MAGIC) == 0;
-    const char *problem = NULL;
-    if (!bytes_left(in)) {
-        problem = "it is empty";
-    } else if (starts_as(in, magic)) {
-        problem = bytes_left(in) < MAGIC_SIZE + sizeof(uint32_t) + sizeof(uint64_t) ? "it is cut short" : NULL;
-    } else if (starts_as(in, wants_save ? RECORDING_MAGIC : SAVE_MAGIC)) {
-        problem = wants_save ? "it is a recording, not a save" : "it is a save, not a recording";
-    } else {
-        problem = wants_save ? "it is no Ensue save" : "it is no Ensue recording";
-    }
-    if (problem) return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "%s", problem);
+    const char *noun =
+        noun_for(&(Reader){(const unsigned char *)magic, (const unsigned char *)magic + MAGIC_SIZE, NULL});
+    if (!bytes_left(in)) return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "it is empty");
+    if (!noun_for(in)) return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "it is no Ensue %s", noun);
+    if (!starts_as(in, magic))
+        return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "it is a %s, not a %s", noun_for(in), noun);
+    if (bytes_left(in) < MAGIC_SIZE + sizeof(uint32_t) + sizeof(uint64_t))
+        return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "it is cut short");
     if (bytes_left(in) > max_bytes)
         return !ens_report(in->reporter, ENS_ERROR_LIMIT, "it is larger than `max_bytes`, %zu", max_bytes);
     in->at += MAGIC_SIZE;
@@ -54,8 +58,7 @@ static bool open_save(Reader *in, size_t max_bytes) {
     return !ens_report(in->reporter, ENS_ERROR_CORRUPT, "it is damaged: its checksum is wrong");
 }
 
-/* A new world has its own entity, and may have timers. */
-static void empty_world(ens_world *world) {
+void ens_end_all_timers(ens_world *world) {
     Store *store = &world->store;
     Space *timers = &store->spaces[TIMERS];
     for (uint32_t slot = 0; (slot = next_present(timers->alive, slot)) != NOWHERE; slot++) {
@@ -63,7 +66,7 @@ static void empty_world(ens_world *world) {
         ens_restart(world);
         timers->slots[slot].generation = 0;
     }
-    set_absent(&store->columns[ENTITY_COLUMN], 0);
+    world->clock->timers_ordered = 0;
 }
 
 /* Returns how many slots have ever been used. */
@@ -149,7 +152,8 @@ static void get_column(Staging *staging, Decoder *decoder, uint32_t label, uint3
 static void get_state(Staging *staging, Decoder *decoder, bool leaves_bulk) {
     Store *store = decoder->store;
     uint32_t limits[SPACE_COUNT];
-    empty_world(staging->world);
+    ens_end_all_timers(staging->world);
+    set_absent(&store->columns[ENTITY_COLUMN], 0);
     for (int i = 0; i < SPACE_COUNT; i++) limits[i] = get_generations(&decoder->in, store, &store->spaces[i]);
     for (uint32_t i = 0; i < staging->legend.tables[TYPE_LABELS].count && !has_failed(&decoder->in); i++)
         get_column(staging, decoder, i, limits[staging->legend.types[i].space], leaves_bulk);
@@ -161,7 +165,8 @@ static void limit_memory(Store *store, size_t bytes) {
     store->memory.limit = store->allocated + MIN(bytes, SIZE_MAX - store->allocated);
 }
 
-bool ens_stage(Staging *staging, ens_world *world, const unsigned char *bytes, size_t size, bool is_exact) {
+/* Unless `is_exact`, it leaves out the bulk, and the state has yet to be upgraded. */
+static bool stage(Staging *staging, ens_world *world, const unsigned char *bytes, size_t size, bool is_exact) {
     ens_free_staging(staging);
     if (!(staging->world = ens_create_scratch_world(world))) return false;
     Store *store = &staging->world->store;
@@ -183,6 +188,14 @@ bool ens_stage(Staging *staging, ens_world *world, const unsigned char *bytes, s
     if (failure_of(staging->world) || !ens_check_state(staging->world, !is_exact)) return false;
     ens_hold_backlog_slots(staging->world, true);
     return true;
+}
+
+bool ens_stage_as_it_was(Staging *staging, ens_world *world, const unsigned char *bytes, size_t size) {
+    if (!stage(staging, world, bytes, size, true)) return false;
+    ens_restart(staging->world);
+    if (!ens_needs_migration(staging)) return true;
+    return !FAIL(staging->world, ENS_ERROR_VERSION, "it is of version %u of the game, and would need a migration",
+                 (unsigned)staging->legend.version);
 }
 
 void ens_free_staging(Staging *staging) {
@@ -235,7 +248,7 @@ ens_status ens_load_named(ens_world *world, const void *bytes, size_t size, cons
     if (!bytes && size) return FAIL(world, ENS_ERROR_INVALID, "ens_load: the bytes are NULL");
     Staging staging = {.desc = ens_load_defaults(desc)};
     begin_catching(&world->store.reporter);
-    bool loaded = ens_stage(&staging, world, bytes, size, false) && ens_upgrade(&staging) && install(&staging, world);
+    bool loaded = stage(&staging, world, bytes, size, false) && ens_upgrade(&staging) && install(&staging, world);
     if (!loaded) ens_pass_on_error(&staging, world, "load", name);
     status = end_catching(&world->store.reporter);
     ens_free_staging(&staging);

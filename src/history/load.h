@@ -25,9 +25,8 @@ ens_load_desc ens_load_defaults(const ens_load_desc *desc);
 /* Checks how a save or recording starts, and leaves the reader after its format version. */
 bool ens_get_preamble(Reader *in, const char *magic, size_t max_bytes);
 
-/* Reads a save into a new staging world, in place of any earlier one. If `is_exact`, that gets all of the state as it
- * was saved. Otherwise it leaves out the bulk, and the state has yet to be upgraded. */
-bool ens_stage(Staging *staging, ens_world *world, const unsigned char *bytes, size_t size, bool is_exact);
+/* Reads all of a save into a new staging world, in place of any earlier one, so that changes can follow it. */
+bool ens_stage_as_it_was(Staging *staging, ens_world *world, const unsigned char *bytes, size_t size);
 
 bool ens_needs_migration(const Staging *staging);
 

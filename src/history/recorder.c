@@ -5,8 +5,7 @@ typedef struct Recorder {
     ChangeWriter changes; /* it writes to the recording's buffer */
     Sink *sink;
     ens_buffer own, input;
-    size_t frame;      /* where the open one starts */
-    uint64_t checksum; /* of the last, which seeds the next */
+    Framer framer;
 } Recorder;
 
 static const Writer *writer_of(const Recorder *recorder) { return &recorder->changes.encoder.out; }
@@ -24,24 +23,8 @@ static void release(ens_world *world) {
 static Recorder *begin_frame(ens_world *world, unsigned kind) {
     Recorder *recorder = world->history->recorder;
     begin_catching(&world->store.reporter);
-    recorder->frame = writer_of(recorder)->buffer->size;
-    put_room(writer_of(recorder), FRAME_HEADER);
-    put_number(writer_of(recorder), kind);
+    ens_open_frame(&recorder->framer, writer_of(recorder), kind);
     return recorder;
-}
-
-static void seal_frame(ens_world *world, Recorder *recorder) {
-    ens_buffer *buffer = writer_of(recorder)->buffer;
-    unsigned char *header = buffer->bytes + recorder->frame;
-    size_t size = buffer->size - recorder->frame - FRAME_HEADER;
-    if (size > INT32_MAX) {
-        FAIL(world, ENS_ERROR_LIMIT, "cannot record an action or a state of more than 2 GiB");
-        return;
-    }
-    store_little(header, sizeof(uint32_t), size);
-    store_little(header + sizeof(uint32_t), sizeof(uint32_t), ~size);
-    recorder->checksum = ens_checksum(header + FRAME_HEADER, size, recorder->checksum);
-    put_fixed(writer_of(recorder), sizeof(uint64_t), recorder->checksum);
 }
 
 static void finish_frame(ens_world *world, bool is_last) {
@@ -50,8 +33,7 @@ static void finish_frame(ens_world *world, bool is_last) {
     ens_buffer *buffer = writer_of(recorder)->buffer;
     put_fixed(writer_of(recorder), sizeof(uint64_t), history->hash);
     ens_reset_encoder(&recorder->changes.encoder);
-    if (!failure_of(world)) seal_frame(world, recorder);
-    if (failure_of(world)) buffer->size = recorder->frame;
+    ens_seal_frame(&recorder->framer, writer_of(recorder));
     if (!failure_of(world) && recorder->sink && recorder->sink->write(recorder->sink, &world->store.reporter, buffer))
         buffer->size = 0;
     if (is_last || failure_of(world)) release(world);
@@ -116,31 +98,6 @@ void ens_note_input(ens_world *world, const Input *input) {
     if (noted) *noted = (NotedInput){kept, bytes->size, {input->kind == INPUT_WRITES ? input->writes.first : end, end}};
 }
 
-static void put_beat(Encoder *encoder, const ens_beat *beat) {
-    const ens_rulebook *book = encoder->store->book;
-    const Writer *out = &encoder->out;
-    const Type *event = beat->payload ? type_by_key(book, beat->event.key) : NULL;
-    put_number(out, beat->kind);
-    put_number(out, beat->outcome == ENS_REFUSED     ? BEAT_SKIPPED
-                    : beat->outcome == ENS_CANCELLED ? BEAT_CANCELLED
-                                                     : BEAT_RESOLVED);
-    put_signed(out, beat->cause - (int64_t)beat->earlier_cause);
-    put_number(out, label_of_name(book, beat->rule));
-    put_number(out, beat->entity.id);
-    ens_put_string(out, beat->reason);
-    put_number(out, event ? event->number : 0);
-    if (!event) return;
-    ens_put_rows(encoder, event, beat->payload, 1);
-    for (const ens_contribution *hook = beat->contributions; hook; hook = hook->next) {
-        put_number(out, label_of_name(book, hook->rule));
-        put_number(out, hook->entity.id);
-        put_number(out, hook->holder.id);
-        ens_put_rows(encoder, event, hook->before, 1);
-        ens_put_rows(encoder, event, hook->after, 1);
-    }
-    put_number(out, 0);
-}
-
 /* Redoes the swaps of some records, and writes their changes as a span's. */
 static void put_changes(ens_world *world, Recorder *recorder, Stretch records, Pair span) {
     Encoder *encoder = &recorder->changes.encoder;
@@ -182,7 +139,7 @@ void ens_record_action(ens_world *world) {
     Encoder *encoder = &recorder->changes.encoder;
     size_t block = begin_block(encoder, BLOCK_BEATS);
     put_number(&encoder->out, (uint64_t)world->clock->tick);
-    for (uint32_t i = 0; i < world->beats.count; i++) put_beat(encoder, &world->beats.items[i]);
+    for (uint32_t i = 0; i < world->beats.count; i++) ens_put_beat(encoder, &world->beats.items[i]);
     end_block(encoder, block);
     put_course(world, recorder);
     ens_end_frame(world);
@@ -221,8 +178,7 @@ ens_status ens_start_recording(ens_world *world, ens_buffer *buffer, Sink *sink)
 
     begin_catching(&world->store.reporter);
     writer_of(recorder)->buffer->size = 0;
-    ens_put_bytes(writer_of(recorder), RECORDING_MAGIC, MAGIC_SIZE);
-    put_fixed(writer_of(recorder), sizeof(uint32_t), FORMAT_VERSION);
+    ens_put_preamble(writer_of(recorder), RECORDING_MAGIC);
     ens_record_state(world);
     world->history->recording_failure = ENS_OK;
     return end_catching(&world->store.reporter);

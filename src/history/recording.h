@@ -2,15 +2,17 @@
 #ifndef ENSUE_HISTORY_RECORDING_H
 #define ENSUE_HISTORY_RECORDING_H
 
+#include "base/framing.h"
 #include "history/load.h"
 
 enum { FRAME_STATE = 1, FRAME_ACTION, FRAME_JUMP, FRAME_END };
 enum { BLOCK_INPUT = 1, BLOCK_CHANGES, BLOCK_BEATS };
-enum { BEAT_RESOLVED, BEAT_SKIPPED, BEAT_CANCELLED };
 enum { CHANGE_GENERATION = 1, CHANGE_ADD, CHANGE_SET, CHANGE_REMOVE, CHANGE_REMOVE_SHOWN, CHANGE_REMOVE_GHOST };
 
-/* A frame starts with its size and the complement of that, so that damage there is not taken for a cut. */
-enum { FRAME_HEADER = 2 * sizeof(uint32_t) };
+/* Beats. Reading one keeps its payloads in the arena, unless that is NULL. Its cause must come before `position`. */
+
+void ens_put_beat(Encoder *encoder, const ens_beat *beat);
+ens_beat ens_get_beat(Decoder *decoder, int64_t position, Arena *arena);
 
 /* Changes. */
 

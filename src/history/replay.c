@@ -16,17 +16,10 @@ typedef struct Replay {
 
 /* The expected world. */
 
-static bool stage_frame(Staging *expected, ens_world *world, const RecordedFrame *frame) {
-    if (!ens_stage(expected, world, frame->start, (size_t)(frame->end - frame->start), true)) return false;
-    ens_restart(expected->world);
-    if (!ens_needs_migration(expected)) return true;
-    return !FAIL(expected->world, ENS_ERROR_VERSION, "it is of version %u of the game, and would need a migration",
-                 (unsigned)expected->legend.version);
-}
-
 static bool follow(Staging *expected, ens_world *world, const RecordedFrame *frame) {
-    return frame->kind == FRAME_STATE ? stage_frame(expected, world, frame)
-                                      : !ens_follow_frame(expected, expected->world, frame);
+    return frame->kind == FRAME_STATE
+               ? ens_stage_as_it_was(expected, world, frame->start, (size_t)(frame->end - frame->start))
+               : !ens_follow_frame(expected, expected->world, frame);
 }
 
 /* Recorded hashes mean the same only under the same types. */

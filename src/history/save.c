@@ -42,6 +42,11 @@ static void put_rule(const Writer *out, const Rule *rule) {
     for (unsigned i = 0; i < aspect.end; i++) put_number(out, aspect.columns[i]);
 }
 
+void ens_put_preamble(const Writer *out, const char *magic) {
+    ens_put_bytes(out, magic, MAGIC_SIZE);
+    put_fixed(out, sizeof(uint32_t), FORMAT_VERSION);
+}
+
 void ens_put_description(const Writer *out, const ens_rulebook *book) {
     put_number(out, version_of(book));
     for (unsigned table = PREFAB_LABELS; table <= PHASE_LABELS; table++) put_names(out, &book->labels[table], 1);
@@ -81,8 +86,7 @@ void ens_put_save(Store *store, ens_buffer *buffer) {
     const Writer *out = &encoder.out;
     size_t start = buffer->size;
     encoder.is_strict = true;
-    ens_put_bytes(out, SAVE_MAGIC, MAGIC_SIZE);
-    put_fixed(out, sizeof(uint32_t), FORMAT_VERSION);
+    ens_put_preamble(out, SAVE_MAGIC);
     size_t size_at = buffer->size;
     put_fixed(out, sizeof(uint64_t), 0);
     ens_put_description(out, store->book);

@@ -23,7 +23,7 @@ static void release_steps(ens_world *world, uint32_t first, uint32_t last) {
     visit_swapped_ids(store, &timeline->swaps, steps[first].end, steps[last].end, ens_drop_id);
     for (Step *step = steps + first + 1; timeline->trace_bytes && step <= steps + last; step++) {
         if (!step->trace) continue;
-        ens_visit_beat_ids(store, step->trace->beats, step->trace->beat_count, ens_drop_id);
+        ens_visit_beat_ids(store, step->trace->beats, step->trace->beat_count, ens_drop_id, &store->pool);
         timeline->trace_bytes -= step->trace->size;
         ens_release(&store->memory, step->trace, step->trace->size);
         step->trace = NULL;
@@ -72,7 +72,7 @@ void ens_add_step(ens_world *world) {
     timeline->steps.count = timeline->present + 1;
     visit_swapped_ids(store, &timeline->swaps, first, step.end, ens_hold_id);
     if (step.trace) {
-        ens_visit_beat_ids(store, step.trace->beats, step.trace->beat_count, ens_hold_id);
+        ens_visit_beat_ids(store, step.trace->beats, step.trace->beat_count, ens_hold_id, &store->pool);
         timeline->trace_bytes += step.trace->size;
         history->draft.trace = NULL;
     }
@@ -93,7 +93,8 @@ void ens_clear_timeline(ens_world *world) {
 
 static void follow_edit(void *context, const Edit *edit) {
     ens_world *world = context;
-    ens_hash_edit(&(Hasher){&world->store, &world->history->hash}, edit);
+    if (world->history->hashes) ens_hash_edit(&(Hasher){&world->store, &world->history->hash}, edit);
+    if (world->history->wants_spans) world->follower->edited(world, edit);
     if (world->history->recorder) ens_record_edit(world->history->recorder, edit);
 }
 
@@ -108,10 +109,14 @@ static ens_status go_to(ens_world *world, uint32_t target) {
 
     bool records = history->recorder && target != timeline->present;
     if (records) ens_begin_jump(world, (int64_t)target - timeline->present);
-    ens_apply_swaps(store, &timeline->swaps, from, to, (EditVisitor){history->hashes ? follow_edit : NULL, world});
+    ens_apply_swaps(store, &timeline->swaps, from, to,
+                    (EditVisitor){history->hashes || history->wants_spans ? follow_edit : NULL, world});
     if (records) ens_end_frame(world);
+    uint32_t left = timeline->present;
     timeline->present = target;
     ens_restart(world);
+    if (world->follower) world->follower->jumped(world, left, target);
+    rest_views(world);
     return ENS_OK;
 }
 

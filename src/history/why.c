@@ -32,6 +32,7 @@ static ens_beat pack_beat(const ens_rulebook *book, Packer *packer, ens_beat bea
 /* The span's first swap, if it has any; or NOWHERE. */
 static uint32_t first_swap_of(const ens_world *world, uint32_t span) {
     const Draft *draft = &world->history->draft;
+    if (!world->settings.trace) return NOWHERE;
     uint64_t first = world->spans.items[span].key;
     uint64_t end = span + 1 < world->spans.count ? world->spans.items[span + 1].key : draft->records;
     return first < MIN(end, draft->records) ? draft->places.items[first].swap - draft->places.items[0].swap : NOWHERE;
@@ -166,7 +167,7 @@ static ens_status may_explain(ens_world *world, ens_entity entity, const Column 
     uint32_t slot = slot_of(entity.id);
     if (!world->settings.trace)
         return FAIL(world, ENS_ERROR_MISPLACED, "ens_why needs a world that was created with `trace`");
-    bool is_announcing = store->journal.lock == ens_commit_lock;
+    bool is_announcing = store->journal.lock && !world->rule && !world->savepoints.count && !store->journal.written;
     ens_status status = is_announcing ? ENS_OK : ens_need_rest(world, "ens_why");
     if (status) return status;
     if (offset > column->values.size || size > column->values.size - offset)

@@ -6,8 +6,6 @@
 /* A flush this large, and four times larger than any before, is taken for a one-off such as loading a level. */
 enum { LARGE_FLUSH = 1 << 20 };
 
-const char ens_commit_lock[] = "on_commit";
-
 ens_status ens_refuse_non_host(ens_world *world, const char *call) {
     return FAIL(world, ENS_ERROR_MISPLACED, "%s is for the host, and cannot be called from %s", call,
                 world->rule ? "a rule" : world->store.journal.lock);
@@ -65,6 +63,8 @@ static void rewind_to(ens_world *world, const Savepoint *savepoint) {
     world->beats.count = savepoint->beats;
     world->spans.count = savepoint->spans;
     world->inputs.count = savepoint->inputs;
+    while (world->shuffled.count && world->shuffled.items[world->shuffled.count - 1].key > savepoint->journal.records)
+        world->shuffled.count--;
     world->halted = savepoint->had_halted;
     world->haunted = savepoint->was_haunted;
     if (!savepoint->rule) {
@@ -103,6 +103,7 @@ static void trim(ens_world *world) {
     array_free(memory, &world->inputs);
     ens_table_free(memory, &world->lent);
     array_free(memory, &world->unseen);
+    array_free(memory, &world->shuffled);
     array_free(memory, &world->earlier_writes);
     array_free(memory, &world->parcels);
     free_swaps(memory, &world->swaps);
@@ -120,10 +121,11 @@ void ens_free_action_buffers(ens_world *world) {
 /* The action stays open meanwhile, so that what it destroyed can be read. */
 static NEVER_INLINE void announce(ens_world *world) {
     Journal *journal = &world->store.journal;
-    journal->lock = ens_commit_lock;
+    journal->lock = "on_commit";
     journal->open++;
     ens_action action = ens_last_action(world);
-    world->settings.on_commit(world, &action);
+    if (world->settings.on_commit) world->settings.on_commit(world, &action);
+    if (world->follower) world->follower->announce(world);
     journal->open--;
     journal->lock = NULL;
 }
@@ -132,6 +134,7 @@ HOT_INLINE void clear_journal(ens_world *world) {
     ens_journal_clear(&world->store);
     move_readers_back(world, 0);
     world->haunted = false;
+    world->shuffled.count = 0;
     if (LIKELY(!world->pause->paused && !(world->store.tracks_all & TRACKED_FOR_CHOICE))) return;
     ens_hold_backlog_slots(world, true);
     ens_track_all(&world->store, TRACKED_FOR_CHOICE, world->pause->paused);
@@ -149,7 +152,7 @@ HOT_INLINE void end_action(ens_world *world, ens_status failure) {
     world->last_action = (ens_action){world->clock->tick, world->beats.items, world->beats.count};
     world->linked = false;
     if (UNLIKELY(world->observer)) world->observer->commit(world);
-    if (world->settings.on_commit && world->beats.count) announce(world);
+    if (UNLIKELY(world->settings.on_commit || world->follower) && world->beats.count) announce(world);
     world->beats_before += world->beats.count;
     clear_journal(world);
     if (UNLIKELY(store->open_cursors)) ens_reclaim_cursors(store);
@@ -179,7 +182,8 @@ HOT_INLINE void stop_resolving(ens_world *world) {
 }
 
 static void collect(ens_world *world, bool may_allocate) {
-    if (world->store.pool.entries.count && !world->savepoints.count && !world->store.journal.records.count)
+    if (world->store.pool.entries.count && !world->keeps_values && !world->savepoints.count &&
+        !world->store.journal.records.count)
         ens_collect_unheld(world, may_allocate);
 }
 
@@ -212,6 +216,7 @@ ens_status ens_close_action(ens_world *world, bool keep) {
     if (world->savepoints.count) return failure;
     end_action(world, failure);
     collect(world, keep && !failure);
+    rest_views(world);
     return failure;
 }
 
@@ -279,6 +284,7 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     ens_status failure = pop_savepoint(world, true);
     end_action(world, failure);
     trim_after_spike(world, written);
+    rest_views(world);
     return failure ? failure : rejected ? rejected : status;
 }
 
@@ -289,7 +295,9 @@ static bool pass_over_equal_writes(ens_world *world) {
     journal_cut(store);
     world->seen = store->journal.cut;
     store->journal.written = 0;
-    if (!world->savepoints.count) clear_journal(world);
+    if (world->savepoints.count) return true;
+    clear_journal(world);
+    rest_views(world);
     return true;
 }
 
@@ -359,6 +367,7 @@ static ens_status end_transaction(ens_world *world, const char *call, bool keep,
         end_action(world, failure);
         collect(world, keep && !failure);
         trim_after_spike(world, bytes);
+        rest_views(world);
     }
     return keep ? failure : ENS_OK;
 }
@@ -382,4 +391,7 @@ void ens_fail(const ens_world *world, const char *format, ...) {
     va_end(arguments);
 }
 
-bool ens_ended(const ens_world *world) { return world->clock->ended; }
+bool ens_ended(const ens_world *world) {
+    note_field(&world->store, CLOCK_COLUMN, ENS_WORLD, Clock, ended);
+    return world->clock->ended;
+}

@@ -5,9 +5,6 @@
 #include "rules/beats.h"
 #include "rules/limits.h"
 
-/* The lock while the host hears of an action that has committed. */
-extern const char ens_commit_lock[];
-
 /* Reports a call that only the host may make. */
 COLD ens_status ens_refuse_non_host(ens_world *world, const char *call);
 

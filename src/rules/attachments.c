@@ -107,6 +107,7 @@ ens_status ens_detach(ens_world *world, ens_attachment attachment) {
 
 ens_attachment_info ens_read_attachment(const ens_world *world, ens_attachment handle) {
     Store *store = store_of(world);
+    note_slot(store, READ_COMPONENT, ATTACHMENT_COLUMN, handle.id);
     if (!is_in_use(&store->spaces[ATTACHMENTS], handle.id)) return (ens_attachment_info){0};
     const Attachment *attachment = attachment_at(store, slot_of(handle.id));
     return (ens_attachment_info){bundle_at(store->book, attachment->bundle)->name,

@@ -80,14 +80,14 @@ ens_action ens_last_action(const ens_world *reader) {
     return action;
 }
 
-void ens_visit_beat_ids(Store *store, const ens_beat *beats, uint32_t count, IdVisitor *visit) {
-    for (uint32_t i = 0; store->pool.entries.count && i < count; i++) {
+void ens_visit_beat_ids(Store *store, const ens_beat *beats, uint32_t count, IdVisitor *visit, void *context) {
+    for (uint32_t i = 0; i < count; i++) {
         const Type *event = beats[i].payload ? type_by_key(store->book, beats[i].event.key) : NULL;
         if (!event || !event->values) continue;
-        visit_value(event, beats[i].payload, visit, &store->pool);
+        visit_value(event, beats[i].payload, visit, context);
         for (const ens_contribution *hook = beats[i].contributions; hook; hook = hook->next) {
-            visit_value(event, hook->before, visit, &store->pool);
-            visit_value(event, hook->after, visit, &store->pool);
+            visit_value(event, hook->before, visit, context);
+            visit_value(event, hook->after, visit, context);
         }
     }
 }
@@ -96,7 +96,7 @@ void ens_collect_unheld(ens_world *world, bool may_allocate) {
     Store *store = &world->store;
     ens_count_holders(store, may_allocate);
     if (!store->pool.unheld.count) return;
-    ens_visit_beat_ids(store, world->beats.items, world->beats.count, ens_hold_id);
+    ens_visit_beat_ids(store, world->beats.items, world->beats.count, ens_hold_id, &store->pool);
     ens_pool_collect(&store->pool);
-    ens_visit_beat_ids(store, world->beats.items, world->beats.count, ens_drop_id);
+    ens_visit_beat_ids(store, world->beats.items, world->beats.count, ens_drop_id, &store->pool);
 }

@@ -61,7 +61,7 @@ bool ens_begin_writes_beat(ens_world *world, uint32_t first_write);
 int32_t ens_last_writer(const ens_world *world, const Change *change);
 
 /* Visits the texts and lists in some beats' payloads, and in their hooks' contributions. */
-void ens_visit_beat_ids(Store *store, const ens_beat *beats, uint32_t count, IdVisitor *visit);
+void ens_visit_beat_ids(Store *store, const ens_beat *beats, uint32_t count, IdVisitor *visit, void *context);
 
 /* Fills in `first_effect` and `next_sibling`. */
 void ens_link_beats(ens_beat *beats, uint32_t count);

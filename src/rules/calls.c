@@ -1,7 +1,6 @@
 /* Calling a rule, and what it can ask of its call. */
 #include "rules/calls.h"
-#include "rules/beats.h"
-#include "rules/limits.h"
+#include "rules/events.h"
 #include "store/query.h"
 
 const char ens_pure_lock[] = "a pure rule";
@@ -66,8 +65,9 @@ void ens_call_watchfully(ens_world *world, Frame *frame, ens_rule_fn *callback) 
         call_guard(world, frame, callback);
         return;
     }
-    if (frame->contributions && world->rule->step == ENS_STEP_HOOK) {
-        call_and_explain(world, frame, callback);
+    if (world->rule->step == ENS_STEP_HOOK) {
+        frame->contributions ? call_and_explain(world, frame, callback) : callback(&frame->call);
+        if (world->store.reads.all) ens_note_roles(&world->store, world->rule->type, frame->call.event_);
         return;
     }
     if (world->traced && world->rule->step >= ENS_STEP_REDUCE) ens_note_span(world);

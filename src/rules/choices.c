@@ -61,7 +61,10 @@ void ens_drop_choices(ens_world *world) {
         remove_value(&world->store, column, slot);
 }
 
-bool ens_waiting(const ens_world *world) { return is_waiting(world); }
+bool ens_waiting(const ens_world *world) {
+    note_slot(&world->store, READ_MEMBERS, CHOICE_COLUMN, 0);
+    return is_waiting(world);
+}
 
 /* The options are all of one size. This is at the first. */
 static Parcels first_option(Store *store, uint32_t player) {
@@ -75,6 +78,7 @@ static ens_choice describe(const ens_world *world, uint32_t player) {
     const Choice *choice = choice_at(store, player);
     Parcels first = first_option(store, player);
     ENS_ASSUME_(first.type != NULL);
+    if (choice->cancellable) note_field(store, PAUSE_COLUMN, ENS_WORLD, Pause, cancel);
     return (ens_choice){.ticket = choice->ticket,
                         .player = entity_at(store, player),
                         .event = first.type->handle,
@@ -85,12 +89,14 @@ static ens_choice describe(const ens_world *world, uint32_t player) {
 
 ens_choice ens_choice_of(const ens_world *world, ens_entity player) {
     if (!player.id) player = ENS_WORLD;
+    note_slot(&world->store, READ_COMPONENT, CHOICE_COLUMN, player.id);
     return holds(&world->store, &world->store.columns[CHOICE_COLUMN], player) ? describe(world, slot_of(player.id))
                                                                               : (ens_choice){0};
 }
 
 uint32_t ens_open_choices(const ens_world *world, ens_choice *out, uint32_t capacity) {
     const Column *column = &world->store.columns[CHOICE_COLUMN];
+    note_slot(&world->store, READ_COLUMN, CHOICE_COLUMN, 0);
     for (uint32_t stored = 0, slot = 0; stored < capacity && (slot = next_present(column, slot)) != NOWHERE; slot++)
         out[stored++] = describe(world, slot);
     return column->head.count;

@@ -2,7 +2,10 @@
 #include "rules/calls.h"
 #include "rules/inputs.h"
 
-int64_t ens_now(const ens_world *world) { return world->clock->tick; }
+int64_t ens_now(const ens_world *world) {
+    note_field(&world->store, CLOCK_COLUMN, ENS_WORLD, Clock, tick);
+    return world->clock->tick;
+}
 
 /* The next tick at which a timer or system is due, or `limit` if that is sooner. */
 static int64_t next_busy_tick(const ens_world *world, int64_t limit) {

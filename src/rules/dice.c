@@ -46,6 +46,9 @@ static ens_status shuffle(Store *store, const char *dice, ens_entity parent) {
     for (ens_ring_list(store, CHILDREN, parent, left, count); count > 0; count--) {
         ens_entity *drawn = &left[draw(&stream, count)];
         if (!ens_move_child(store, slot_of(drawn->id), slot_of(parent.id), 0)) return ENS_ERROR_MEMORY;
+        if (world_of(store)->viewers &&
+            !push_pair(&store->memory, &world_of(store)->shuffled, store->journal.records.count, slot_of(drawn->id)))
+            return ENS_ERROR_MEMORY;
         *drawn = left[count - 1];
     }
     return ENS_OK;

@@ -62,6 +62,18 @@ typedef struct Observer {
     void (*commit)(ens_world *world);
 } Observer;
 
+/* Likewise for the views. The first four come from history, with the changes done. */
+typedef struct Follower {
+    void (*committed)(ens_world *world, Place first, Place end);
+    void (*edited)(ens_world *world, const Edit *edit);           /* by a jump that is under way */
+    void (*jumped)(ens_world *world, uint32_t from, uint32_t to); /* between steps */
+    void (*replaced)(ens_world *world);
+
+    void (*announce)(ens_world *world); /* an action with beats, while what it destroyed can be read */
+    void (*rest)(ens_world *world);     /* after any of those, or an abort. It can send inputs. */
+    ens_status (*evaluate)(ens_world *world, const Type *event, void *payload, ens_evaluation *report);
+} Follower;
+
 /* An input as a recording has it. It is kept here so that a savepoint can take it back. */
 typedef struct NotedInput {
     const void *bytes;
@@ -76,6 +88,7 @@ struct ens_world {
     Clock *clock;
     Pause *pause;
     const Observer *observer; /* or NULL */
+    const Follower *follower; /* likewise */
     int32_t beat;
     uint32_t chain; /* links from the action's start to here */
     uint32_t nesting;
@@ -128,8 +141,12 @@ struct ens_world {
     Swaps swaps;
 
     struct History *history; /* the layer above's, or NULL */
-    uint64_t rolls_before;   /* for ens_rolled */
-    bool admitted;           /* the writes being replayed have been through the checks */
+    struct Views *views;     /* likewise */
+    uint32_t keeps_values;   /* while this is not 0, no text or list is freed */
+    uint32_t viewers;
+    Pairs shuffled;        /* if there are any of those: a journal position, and a child that was shuffled before it */
+    uint64_t rolls_before; /* for ens_rolled */
+    bool admitted;         /* the writes being replayed have been through the checks */
 
     size_t largest_flush;
     uint32_t suspect_count;
@@ -147,6 +164,10 @@ static inline bool is_host(const ens_world *world) { return !world->rule && !wor
 static inline bool is_waiting(const ens_world *world) { return world->store.columns[CHOICE_COLUMN].head.count != 0; }
 static inline Savepoint *innermost(const ens_world *world) {
     return &world->savepoints.items[world->savepoints.count - 1];
+}
+
+static inline void rest_views(ens_world *world) {
+    if (UNLIKELY(world->follower)) world->follower->rest(world);
 }
 
 #define FAIL(world, ...) REPORT(&(world)->store, __VA_ARGS__)

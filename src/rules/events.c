@@ -237,15 +237,46 @@ static void report_verdict(ens_world *world, const Frame *frame, ens_evaluation 
     }
 }
 
+void ens_note_roles(Store *store, const Type *event, const char *payload) {
+    for (uint32_t r = 0; r < event->plan->roles.count; r++)
+        note_slot(store, READ_ENTITY, ENTITY_COLUMN, load_word(payload + event->plan->roles.offsets[r]));
+}
+
+static void note_aspect(Store *store, const Rule *rule) {
+    if (rule->role != NOWHERE || !rule->has_aspect) return;
+    ens_query query = query_over(store, &rule->aspect, &rule->order);
+    ens_note_query(store, &query.state_);
+}
+
+/* Tells whoever follows reads of all that decides which guards and hooks run. */
+static NEVER_INLINE void note_dispatch(Store *store, const Type *event, const void *payload) {
+    ens_note_roles(store, event, payload);
+    for (int step = 0; event->plan->stages && step <= ENS_STEP_HOOK - ENS_STEP_GUARD; step++) {
+        const Stage *stage = &event->plan->stages[step];
+        for (uint32_t i = 0; i < stage->unattached.count; i++) note_aspect(store, stage->unattached.items[i]);
+        for (uint32_t i = 0; i < stage->bystanders.count; i++) {
+            note_aspect(store, stage->bystanders.items[i]);
+            note_slot(store, READ_COLUMN, ATTACHMENT_COLUMN, 0);
+        }
+    }
+}
+
 ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payload, ens_evaluation *report) {
     ens_world *world = engine_of(reader);
-    Reporter *reporter = &world->store.reporter;
     ens_status status = ENS_OK;
     if (report) *report = (ens_evaluation){0};
     const Type *event = need_event(world, handle, payload, &status);
     if (!event) return status;
     if (!payload && event->desc.size) return refuse_null_payload(world, "ens_evaluate", event);
+    return (world->follower && !world->rule ? world->follower->evaluate : ens_evaluate_event)(world, event, payload,
+                                                                                              report);
+}
 
+ens_status ens_evaluate_event(ens_world *world, const Type *event, void *payload, ens_evaluation *report) {
+    Reporter *reporter = &world->store.reporter;
+    ens_status status = ENS_OK;
+    uint32_t is_followed = world->store.reads.all;
+    if (is_followed) note_dispatch(&world->store, event, payload);
     begin_catching(reporter);
     if (may_nest(world)) {
         uint32_t explains = report != NULL;
@@ -255,9 +286,9 @@ ens_status ens_evaluate_raw(const ens_world *reader, ens_type handle, void *payl
         frame.call.event_ = payload ? payload : &frame;
         frame.contributions = report ? &report->contributions : NULL;
         frame.contribution_memory = &world->explanations;
-        world->nesting++, world->explaining += explains, world->watchful += explains;
+        world->nesting++, world->explaining += explains, world->watchful += explains + is_followed;
         take_turns(world, &frame, event->plan->turns, event->plan->writing_turn);
-        world->nesting--, world->explaining -= explains, world->watchful -= explains;
+        world->nesting--, world->explaining -= explains, world->watchful -= explains + is_followed;
         leave_frame(world, &frame);
         if (report) report_verdict(world, &frame, report);
         status = frame.verdict;

@@ -17,6 +17,12 @@ HOT_INLINE const Type *need_event(ens_world *world, ens_type handle, const void 
 /* Steps 1 to 4, as the current beat, which gets the event and its outcome. Returns that outcome. */
 ens_status ens_dispatch(ens_world *world, const Type *event, void *payload, ens_timer timer);
 
+/* As ens_evaluate, for a payload that is good. */
+ens_status ens_evaluate_event(ens_world *world, const Type *event, void *payload, ens_evaluation *report);
+
+/* Tells whoever follows reads of the entities in an event's roles. */
+void ens_note_roles(Store *store, const Type *event, const char *payload);
+
 /* A system's run, as a beat. */
 void ens_run_system(ens_world *world, const Rule *system, int32_t cause);
 

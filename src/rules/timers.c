@@ -206,6 +206,7 @@ ens_status ens_cancel_timer(ens_world *world, ens_timer timer) {
 
 ens_timer_info ens_read_timer(const ens_world *world, ens_timer handle) {
     Store *store = store_of(world);
+    note_slot(store, READ_COMPONENT, TIMER_COLUMN, handle.id);
     if (!is_in_use(&store->spaces[TIMERS], handle.id)) return (ens_timer_info){0};
     const Timer *timer = timer_at(store, slot_of(handle.id));
     ens_timer_info info = {

@@ -41,6 +41,16 @@ uint32_t ens_first_difference(const ens_field_desc *field, const char *a, const 
     return end;
 }
 
+bool ens_bytes_differ(const Type *type, const char *a, const char *b, Stretch bytes) {
+    for (const ens_field_desc *field = type->desc.fields; field < type->desc.fields + type->desc.field_count; field++) {
+        for (Stretch left = elements_within(field, bytes); left.first < left.end; left.first++) {
+            size_t at = field->offset + (size_t)left.first * kind_size(field->kind) - bytes.first;
+            if (element_bits(field->kind, a + at) != element_bits(field->kind, b + at)) return true;
+        }
+    }
+    return false;
+}
+
 const ens_field_desc *ens_differing_field(const Type *type, uint64_t fields, const void *a, const void *b) {
     while (fields) {
         const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];

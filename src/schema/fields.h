@@ -36,11 +36,13 @@ typedef struct Type {
     uint64_t floats; /* these are masks of fields */
     uint64_t values; /* texts and lists */
     uint64_t vetted; /* enums, prefabs, texts and lists, which a caller can get wrong */
+    uint64_t public_fields;
     uint16_t number;
     uint8_t space;
     uint8_t phase; /* of an event; 0 is before all named phases */
     bool has_arrays;
     bool scanned;
+    bool is_public;
     bool sealed;        /* only the library writes it */
     bool is_cache;      /* it follows from other state, so it is neither hashed nor saved */
     bool is_misaligned; /* some element could straddle two cache lines */
@@ -129,6 +131,9 @@ static inline bool element_differs(const ens_field_desc *field, const char *a, c
 
 /* The first element from `start` on in which a field of two values differs; its count of elements if there is none. */
 uint32_t ens_first_difference(const ens_field_desc *field, const char *a, const char *b, uint32_t start);
+
+/* Whether some bytes of two values differ in any element. `a` and `b` are where those bytes start. */
+bool ens_bytes_differ(const Type *type, const char *a, const char *b, Stretch bytes);
 
 /* The first of these fields in which two values differ, or NULL. */
 const ens_field_desc *ens_differing_field(const Type *type, uint64_t fields, const void *a, const void *b);

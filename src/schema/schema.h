@@ -6,7 +6,7 @@
 #include "base/names.h"
 #include "ensue/query.h"
 #include "ensue/rules.h"
-#include "ensue/saves.h"
+#include "ensue/stages.h"
 #include "schema/fields.h"
 
 #include <stdatomic.h>
@@ -149,6 +149,7 @@ struct ens_rulebook {
     Dice default_dice;
     Numbers dice_columns;
     Array(Upgrade) upgrades;
+    ens_sight_desc sight;
 
     /* Filled in by freezing. */
     RuleList systems;        /* those that ticks run, by phase and then rank */

@@ -43,11 +43,13 @@ const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type typ
     Store *store = store_of(world);
     Column *column = column_by_key(store, type.key);
     if (UNLIKELY(!column)) return ens_no_column(store, type), NULL;
+    if (store->reads.all) note_slot(store, READ_COMPONENT, column->head.number, entity.id);
     return holds(store, column, entity) ? value_at(column, slot_of(entity.id)) : NULL;
 }
 
 static const void *find_last(Store *store, Column *column, ens_entity entity) {
     uint32_t slot = slot_of(entity.id);
+    if (store->reads.all) note_slot(store, READ_COMPONENT, column->head.number, slot);
     bool readable = is_present(column, slot) || (store->journal.open && is_ghost(column, slot));
     return readable && entity_at(store, slot).id == entity.id ? value_at(column, slot) : NULL;
 }

@@ -176,4 +176,7 @@ ens_status ens_destroy(ens_world *world, ens_entity entity) {
     return (tied ? destroy_with_ties(store, slot) : ens_space_vacate(store, space, slot)) ? ENS_OK : ENS_ERROR_MEMORY;
 }
 
-bool ens_alive(const ens_world *world, ens_entity entity) { return is_alive(store_of(world), entity); }
+bool ens_alive(const ens_world *world, ens_entity entity) {
+    note_read(store_of(world), (Reading){.kind = READ_FIELD, .column = ENTITY_COLUMN, .id = entity.id});
+    return is_alive(store_of(world), entity);
+}

@@ -51,6 +51,7 @@ ens_status ens_set_parent(ens_world *world, ens_entity child, ens_entity parent,
 }
 
 ens_entity ens_parent(const ens_world *world, ens_entity child) {
+    note_field(store_of(world), CHILD_COLUMN, child, ens_child, parent);
     const ens_child *value = ens_find_last(world, child, ens_child);
     return value ? value->parent : ENS_NONE;
 }
@@ -62,6 +63,7 @@ uint32_t ens_child_count(const ens_world *world, ens_entity parent) {
 ens_entity ens_child_at(const ens_world *world, ens_entity parent, int32_t position) {
     Store *store = store_of(world);
     int64_t count = ens_child_count(world, parent), forward = position < 0 ? count + position : position;
+    note_children(store, parent.id);
     if (forward < 0 || forward >= count) return ENS_NONE;
     uint32_t slot = head_of(store, CHILDREN, slot_of(parent.id)).first;
     if (forward <= count / 2) {

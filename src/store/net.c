@@ -208,17 +208,6 @@ bool ens_journal_read(Store *store, uint32_t from) {
     return LIKELY(!journal->has_boxes) || rebuild_large_values(store, from);
 }
 
-static bool bytes_differ(const Type *type, const char *before, const char *value, Stretch bytes) {
-    for (const ens_field_desc *field = type->desc.fields; field < type->desc.fields + type->desc.field_count; field++) {
-        for (Stretch left = elements_within(field, bytes); left.first < left.end; left.first++) {
-            size_t at = field->offset + (size_t)left.first * kind_size(field->kind);
-            if (element_bits(field->kind, before + (at - bytes.first)) != element_bits(field->kind, value + at))
-                return true;
-        }
-    }
-    return false;
-}
-
 static bool patch_differs(Column *column, const Record *record) {
     const Patch *patch = record->before.outside;
     const char *before = patch_bytes(patch);
@@ -229,7 +218,9 @@ static bool patch_differs(Column *column, const Record *record) {
         Stretch bytes = has_rows ? all_bytes(column->type)
                                  : (Stretch){(uint32_t)unit_start(patch->shape, unit),
                                              (uint32_t)unit_start(patch->shape, unit + 1)};
-        if (!is_present(column, slot) || bytes_differ(column->type, before, value_at(column, slot), bytes)) return true;
+        if (!is_present(column, slot) ||
+            ens_bytes_differ(column->type, before, value_at(column, slot) + bytes.first, bytes))
+            return true;
         before += bytes.end - bytes.first;
     }
     return false;

@@ -234,6 +234,7 @@ bool ens_start_step(ens_query *query, uint8_t stepping, const char *call) {
         return false;
     }
     state->stepping = stepping;
+    follow_query(store_of(state->world), state);
     return true;
 }
 
@@ -254,10 +255,13 @@ bool ens_next(ens_query *query) {
     return false;
 }
 
+bool ens_gather_query(Store *store, const ens_query_state_ *state) { return gather(store, state, &store->found); }
+
 uint32_t ens_count(ens_query query) {
     ens_query_state_ *state = &query.state_;
     Store *store = store_of(state->world);
     if (state->source == NO_SOURCE) return 0;
+    follow_query(store, state);
     if (state->source != FROM_ASPECT) {
         store->found.count = 0;
         return gather_from_source(store, state, &store->found) ? store->found.count : 0;
@@ -276,6 +280,7 @@ ens_entity ens_first(ens_query query) {
     ens_query_state_ *state = &query.state_;
     Store *store = store_of(state->world);
     if (state->source == NO_SOURCE) return ENS_NONE;
+    follow_query(store, state);
     if (state->source == FROM_CHILDREN && !state->order.field) {
         RingHead at = children_of(store, state);
         while (at.count && !matches(store, &state->aspect, at.first)) step_ring(store, CHILDREN, &at);

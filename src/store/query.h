@@ -30,6 +30,16 @@ bool ens_start_step(ens_query *query, uint8_t stepping, const char *call);
 /* The query's buffer, which the first call claims. On failure it ends the query, and returns NULL. */
 Cursor *ens_cursor_of(Store *store, ens_query *query);
 
+/* Leaves all that a query gives in store->found. */
+bool ens_gather_query(Store *store, const ens_query_state_ *state);
+
+/* Tells whoever follows reads of all that decides a query's entities and their order. */
+void ens_note_query(Store *store, const ens_query_state_ *state);
+
+static inline void follow_query(Store *store, const ens_query_state_ *state) {
+    if (UNLIKELY(store->reads.all)) ens_note_query(store, state);
+}
+
 /* Takes back the buffers of queries that rules abandoned. */
 void ens_reclaim_cursors(Store *store);
 void ens_cursors_free(Store *store);

@@ -39,6 +39,8 @@ bool ens_ring_remove(Store *store, Ring ring, uint32_t owner, uint32_t member) {
 }
 
 uint32_t ens_ring_list(Store *store, Ring ring, ens_entity owner, void *out, uint32_t capacity) {
+    note_field(store, ring.heads, owner, RingHead, count);
+    if (capacity) note_slot(store, READ_COLUMN, ring.members, 0);
     if (!is_alive(store, owner)) return 0;
     RingHead head = head_of(store, ring, slot_of(owner.id));
     uint32_t stored = 0;

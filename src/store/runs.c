@@ -191,6 +191,8 @@ static Column *need_array(ens_query *query, ens_type type, const char *call) {
 
 const void *ens_run_get_raw(ens_query *query, ens_type type) {
     Column *column = need_array(query, type, "ens_run_get");
+    if (column && store_of(query->state_.world)->reads.all)
+        note_slot(store_of(query->state_.world), READ_COLUMN, column->head.number, 0);
     return LIKELY(column) ? value_at(column, query->state_.first) : scratch_array(query, type);
 }
 

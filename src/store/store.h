@@ -101,6 +101,29 @@ typedef struct Cursor {
 
 typedef struct Index Index;
 
+/* What a view or a predicate can depend on. */
+typedef enum ReadingKind {
+    READ_FIELD,     /* some bytes of one entity's component, and whether it has that */
+    READ_COMPONENT, /* anything of one column at one slot */
+    READ_ENTITY,    /* anything at one slot; its column is ENTITY_COLUMN */
+    READ_MEMBERS,   /* which slots have a column */
+    READ_COLUMN,    /* anything of a column */
+    READ_FAMILY     /* anything of a column at the children of one slot */
+} ReadingKind;
+
+typedef struct Reading {
+    ReadingKind kind;
+    uint16_t column;
+    uint64_t id; /* a field's entity, or a slot */
+    Stretch bytes;
+} Reading;
+
+typedef struct Reads {
+    void (*follow)(void *context, const Reading *reading); /* NULL while nobody does */
+    void *context;
+    bool all; /* components and queries too */
+} Reads;
+
 struct Store {
     ens_world_ head;
     Journal journal;
@@ -127,6 +150,7 @@ struct Store {
 
     const ens_entity *excused; /* writes to this entity are dropped, and not refused, if it has been destroyed */
     bool excuses_all;          /* likewise for any entity that this action destroyed */
+    Reads reads;
     Kernel kernel;
     bool audit;
     bool has_links, has_vetted, has_large;
@@ -184,6 +208,37 @@ static inline Vetter vetter_of(Store *store) { return (Vetter){store->book, &sto
  * component that the world has. For anything larger it is NULL if it cannot be allocated. */
 void *ens_scratch(Store *store, size_t size);
 bool ens_reserve_scratch(Store *store, size_t size);
+
+/* Following reads. */
+
+static inline void note_read(const Store *store, Reading reading) {
+    if (UNLIKELY(store->reads.follow)) store->reads.follow(store->reads.context, &reading);
+}
+
+static inline void note_slot(const Store *store, ReadingKind kind, uint16_t column, uint64_t id) {
+    note_read(store, (Reading){.kind = kind, .column = column, .id = (uint32_t)id});
+}
+
+#define note_field(store, column, entity, Struct, member) \
+    note_read(store, (Reading){READ_FIELD,                \
+                               column,                    \
+                               (entity).id,               \
+                               {offsetof(Struct, member), offsetof(Struct, member) + sizeof(((Struct *)0)->member)}})
+
+static inline void note_children(const Store *store, uint64_t parent) {
+    note_slot(store, READ_COMPONENT, CHILDREN_COLUMN, parent);
+    note_slot(store, READ_FAMILY, CHILD_COLUMN, parent);
+}
+
+/* Between these two, `all` is set, and even inlined reads are followed. */
+typedef struct Diversion {
+    Reads reads;
+    ens_column_ *buckets[ENS_BUCKETS_];
+} Diversion;
+
+void ens_divert_reads(Store *store, Diversion *diversion);
+void ens_restore_reads(Store *store, const Diversion *diversion);
+COLD Column *ens_diverted_column(const Store *store, uint64_t key);
 
 /* Slots and handles. */
 
@@ -272,7 +327,7 @@ HOT_INLINE char *small_value_at(const Column *column, size_t slot) {
 /* A component's or singleton's column, or NULL. */
 HOT_INLINE Column *column_by_key(const Store *store, uint64_t key) {
     ens_column_ *column = ens_column_of_(&store->head, key);
-    return column->key ? (Column *)column : NULL;
+    return LIKELY(column->key) ? (Column *)column : ens_diverted_column(store, key);
 }
 
 HOT_INLINE bool holds(const Store *store, const Column *column, ens_entity entity) {

@@ -136,7 +136,6 @@ HOT_INLINE void exchange(Column *column, Swap *swap, char *kept) {
 }
 
 static NEVER_INLINE void show(Column *column, const Swap *swap, const char *kept, EditVisitor visitor) {
-    if (column->type->is_cache) return;
     if (swap->kind == SWAP_GENERATION) {
         visitor.visit(visitor.context,
                       &(Edit){.column = column, .slot = swap->slot, .old_generation = swap->other.generation});
@@ -170,6 +169,7 @@ HOT_INLINE bool is_plain_edit(const Column *column, const Swap *swap) {
 static NEVER_INLINE void exchange_any(Store *store, Column *column, Swap *swap, char *kept, bool for_good) {
     if (for_good) visit_ids(store, column, swap, kept, ens_drop_id);
     exchange(column, swap, kept);
+    for (uint32_t row = 0; column->derived && row < swap->rows; row++) mark_stale(column, swap->slot + row);
     if (!for_good) return;
     visit_ids(store, column, swap, kept, ens_hold_id);
     if (column == column->space->alive) refresh_free(column->space, swap->slot);

@@ -74,8 +74,8 @@ typedef struct EditVisitor {
     void *context;
 } EditVisitor;
 
-/* Exchanges the swaps between two places, in whichever direction that is, to have a look. Nothing that is derived hears
- * of it, so the caller must come back before anything else uses the store. The journal must still have the records. */
+/* Exchanges the swaps between two places, in whichever direction that is, to have a look. The store can be read
+ * meanwhile, but the caller must come back before anything else uses it. The journal must still have the records. */
 void ens_exchange(Store *store, Swaps *swaps, Place from, Place to, EditVisitor visitor);
 
 /* Shows the visitor the changes in order, and leaves them done. */

@@ -1,0 +1,93 @@
+/* A projection: a world of its own that has only what one viewer sees, kept up to date beat by beat.
+ *
+ * A viewer's cues are that world's changes, so they cannot hold anything that was never put in it. Its handles are its
+ * own, and are issued in an order that depends only on what is seen. */
+#ifndef ENSUE_VIEW_PROJECTION_H
+#define ENSUE_VIEW_PROJECTION_H
+
+#include "view/deltas.h"
+
+enum {
+    ASK = 1,        /* its sight may have changed */
+    COPY = 2,       /* so may its components or attachments */
+    REORDER = 4,    /* so may its children */
+    SHUFFLED = 8,   /* in this beat */
+    ANONYMOUS = 16, /* it has been shuffled since it was last fully seen, so no field may lead to it */
+    REFERRED = 32,  /* some field that is seen names it */
+    REFERS = 64,
+    DUE = ASK | COPY | REORDER | SHUFFLED
+};
+
+/* What is known of the entity in one of the real world's slots. */
+typedef struct Seen {
+    ens_entity handle; /* none unless it is seen */
+    ens_entity former; /* its handle until it went out of sight in this beat, or died in this action */
+    uint32_t generation;
+    uint8_t sight, former_sight, flags;
+} Seen;
+
+/* The viewer's open choice, or the world's. */
+typedef struct SeenChoice {
+    uint64_t real_ticket;
+    ens_entity player; /* in the projection */
+} SeenChoice;
+
+typedef struct Projection {
+    ens_world *real, *world;
+    ens_entity viewer;
+    Array(Seen) seen;
+    Numbers due, departed; /* real slots */
+    uint32_t dead;         /* how many of the departed died in earlier beats */
+    Numbers real_slots;    /* by the projection's own */
+    Words real_orders;     /* of its attachments, by slot */
+    SeenChoice choices[2];
+
+    /* What the predicate has read besides the entity that it was asked about. A change there makes it ask about all. */
+    Table wide_reads;
+    uint32_t asking;
+    bool asks_all, copies_references;
+
+    Pairs sorted;
+    Words value, items;
+} Projection;
+
+/* Everything is due in it. On failure it reports to the world, and returns NULL. Later failures may be in either world.
+ */
+Projection *ens_create_projection(ens_world *real, ens_entity viewer);
+void ens_destroy_projection(Projection *projection);
+
+/* A jump can undo a shuffle, so it counts as one for each child that it moves. */
+void ens_note_edit(Projection *projection, const Edit *edit, bool is_jump);
+void ens_note_shuffled(Projection *projection, uint32_t slot);
+void ens_note_all(Projection *projection);
+
+/* Catches up with the real world. If there is a beat, this adds the changes to `deltas`, and fills in `seen`: its
+ * payload, which is NULL if it is hidden, is good until the next call. */
+void ens_project(Projection *projection, Deltas *deltas, const ens_beat *beat, ens_beat *seen);
+
+/* Call it as an action ends. */
+void ens_forget_departed(Projection *projection);
+
+ens_entity ens_project_entity(const Projection *projection, ens_entity real);
+ens_entity ens_unproject_entity(const Projection *projection, ens_entity seen);
+ens_choice ens_unproject_choice(const Projection *projection, ens_choice seen);
+
+/* For the projection's own files. */
+
+static inline Seen *seen_at(const Projection *projection, uint32_t slot) { return &projection->seen.items[slot]; }
+
+/* What is known of the entity, or NULL. */
+static inline Seen *find_seen(const Projection *projection, uint64_t id) {
+    return slot_of(id) < projection->seen.count && id >> 32 && seen_at(projection, slot_of(id))->generation == id >> 32
+               ? seen_at(projection, slot_of(id))
+               : NULL;
+}
+
+/* A hash of what is seen of an entity's components, but for the handles in them. */
+uint64_t ens_hash_appearance(Projection *projection, uint32_t slot);
+
+void ens_copy_components(Projection *projection, uint32_t slot);
+void ens_copy_choices(Projection *projection);
+void ens_mask_beat(Projection *projection, const ens_beat *beat, ens_beat *seen);
+
+#endif
