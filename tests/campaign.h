@@ -15,11 +15,21 @@ ENS_EVENT(Victory);
 
 enum { LANES = 5 };
 
+/* As `lettered`, but it steps by runs, which take no memory and so cannot fail. */
+static inline ens_entity hero(const ens_world *world, char letter) {
+    for (ens_query q = ens_select(world, ENS_WITH(Label)); ens_next_run(&q);) {
+        for (int i = 0; i < q.count; i++) {
+            if (ens_run_get(&q, Label)[i].letter == letter) return ens_run_entity(&q, i);
+        }
+    }
+    return ENS_NONE;
+}
+
 static inline void muster(ens_call *call) {
     for (int i = 0; i < ens_event(call, Muster)->count; i++) {
         ens_entity rat = ens_spawn(call->world, (Health, .hp = 2 + i % 9), (Position, .x = i % LANES));
         if (i % 7 == 0) ens_add(call->world, rat, Poison);
-        if (i % 3 == 0) ens_set(call->world, rat, Position, leader, lettered(call->world, 'b'));
+        if (i % 3 == 0) ens_set(call->world, rat, Position, leader, hero(call->world, 'b'));
     }
 }
 
@@ -37,7 +47,7 @@ static inline void march(ens_call *call) {
 
 static inline void sting(ens_call *call) { ens_emit(call->world, Damage, .target = call->entity, .amount = 3); }
 static inline void soften(ens_call *call) { ens_event(call, Damage)->amount--; }
-static inline void rummage(ens_call *call) { ens_shuffle(call->world, NULL, lettered(call->world, 'a')); }
+static inline void rummage(ens_call *call) { ens_shuffle(call->world, NULL, hero(call->world, 'a')); }
 
 static inline void gash(ens_call *call) {
     int32_t loss = ens_event(call, Damage)->amount + ens_roll(call->world, "hit", 3);
@@ -51,7 +61,7 @@ static inline void clamp(ens_call *call) {
 /* When it asks, one entity has been destroyed, one change awaits a watcher in a phase, and one event waits. */
 static inline void raid(ens_call *call) {
     ens_world *world = call->world;
-    ens_entity raider = lettered(world, 'a');
+    ens_entity raider = hero(world, 'a');
     ens_destroy(world, ens_child_at(world, call->entity, 0));
     ens_set(world, call->entity, Health, hp, 0);
     ens_set(world, raider, Map, legend, ens_make_text(world, "here be raiders"));
@@ -66,10 +76,10 @@ static inline void plunder(ens_call *call) {
 }
 
 static inline void win(ens_call *call) {
-    if (ens_has(call->world, lettered(call->world, 'a'), Immune)) ens_end(call);
+    if (ens_has(call->world, hero(call->world, 'a'), Immune)) ens_end(call);
 }
 
-static inline void crown(ens_call *call) { ens_add(call->world, lettered(call->world, 'a'), Immune); }
+static inline void crown(ens_call *call) { ens_add(call->world, hero(call->world, 'a'), Immune); }
 
 static inline void define_campaign(ens_rulebook *book) {
     ens_define(book, Position, Name, Map, Heat, Muster, Raid, Loot, Victory);
@@ -104,23 +114,23 @@ static inline void define_campaign(ens_rulebook *book) {
 static inline ens_status found_the_camp(ens_world *world) {
     ens_begin(world);
     for (char letter = 'a'; letter <= 'c'; letter++) {
-        ens_entity hero = ens_spawn_from(world, ens_prefab_named(ens_world_rulebook(world), "hero"),
+        ens_entity founder = ens_spawn_from(world, ens_prefab_named(ens_world_rulebook(world), "hero"),
                                          (Label, .letter = letter), (Position, .x = letter - 'a'),
                                          (Name, .text = ens_make_text_raw(world, &letter, 1)));
-        ens_attach(world, hero, "armour", ens_child_at(world, hero, -1));
-        ens_schedule(world, (Muster, .count = 2), .owner = hero, .period = 3);
-        ens_schedule(world, (Damage, .target = hero, .amount = 4), .owner = hero, .after = 2 + letter - 'a');
+        ens_attach(world, founder, "armour", ens_child_at(world, founder, -1));
+        ens_schedule(world, (Muster, .count = 2), .owner = founder, .period = 3);
+        ens_schedule(world, (Damage, .target = founder, .amount = 4), .owner = founder, .after = 2 + letter - 'a');
     }
     return ens_commit(world);
 }
 
 static inline ens_status meddle(ens_world *world) {
-    ens_entity a = lettered(world, 'a');
-    ens_set_parent(world, ens_child_at(world, lettered(world, 'b'), 1), a, ens_child_at(world, a, 2));
-    ens_destroy(world, lettered(world, 'b'));
+    ens_entity a = hero(world, 'a');
+    ens_set_parent(world, ens_child_at(world, hero(world, 'b'), 1), a, ens_child_at(world, a, 2));
+    ens_destroy(world, hero(world, 'b'));
     ens_set(world, a, Map, tiles[9], 9);
     ens_set(world, a, Name, text, ens_make_text(world, "Ada"));
-    ens_remove(world, lettered(world, 'c'), Map);
+    ens_remove(world, hero(world, 'c'), Map);
     ens_edit(world, a, Heat)->degrees = 37;
     ens_timer timer = {0};
     if (ens_timers_of(world, a, &timer, 1)) ens_move_timer(world, timer, 1);
@@ -135,11 +145,11 @@ static inline ens_status play(ens_world *world, int step) {
     case FOUND: return found_the_camp(world);
     case MUSTER: return ens_emit(world, Muster, .count = 70);
     case MEDDLE: return meddle(world);
-    case HIT: return ens_emit(world, Damage, .target = lettered(world, 'a'), .amount = 5);
+    case HIT: return ens_emit(world, Damage, .target = hero(world, 'a'), .amount = 5);
     case FIRST_RAID:
-    case SECOND_RAID: return ens_emit(world, Raid, .target = lettered(world, 'c'));
-    case CANCEL: return ens_cancel_choice(world, ens_choice_of(world, lettered(world, 'a')));
-    case ANSWER: return ens_answer(world, ens_choice_of(world, lettered(world, 'a')), 1);
+    case SECOND_RAID: return ens_emit(world, Raid, .target = hero(world, 'c'));
+    case CANCEL: return ens_cancel_choice(world, ens_choice_of(world, hero(world, 'a')));
+    case ANSWER: return ens_answer(world, ens_choice_of(world, hero(world, 'a')), 1);
     case RUMMAGE: return ens_run(world, "rummage");
     case CROWN: return ens_emit(world, Go);
     default: return ens_advance(world, 1).status;

@@ -41,8 +41,7 @@ struct Game {
         if (owned) assert_string_equal(ens_last_error(owned.get())->message, "");
     }
 
-    ens_world *start() {
-        ens_world_desc desc{};
+    ens_world *start(ens_world_desc desc = {}) {
         desc.user = this;
         owned.reset(ens_create_world(book, &desc));
         assert_non_null(owned.get());
@@ -218,6 +217,34 @@ void a_temporary_in_a_setting_lives_until_the_call_returns(void **) {
     assert_int_equal(ens_count(ens_select(world, .order_by = (std::string("Health") + ".hp").c_str())), 1);
 }
 
+void aim(ens_call *call) {
+    const std::vector<Damage> options{{call->entity, 1}, {call->entity, 4}};
+    ens_ask(call->world, Damage, options.data(), .cancellable = true, .count = 2, .player = call->entity);
+}
+
+void choices_why_and_undo_take_the_same_forms(void **) {
+    Game game;
+    ens_reduce(game.book, Victory, aim, ENS_WITH(Health));
+    ens_reduce(game.book, Damage, wound, .role = "target");
+    ens_world_desc desc{};
+    desc.trace = true;
+    ens_world *world = game.start(desc);
+    ens_entity e = ens_spawn(world, (Health), (Unit));
+    ens_emit(world, Victory);
+    ens_choice choice = ens_choice_of(world, e);
+    assert_true(choice.cancellable && ens_option(world, choice, Damage, 1)->amount == 4);
+    assert_int_equal(ens_answer(world, choice, 1), ENS_OK);
+
+    ens_explanation why = ens_why(world, e, Health, hp);
+    char line[40];
+    assert_string_equal(why.rule, "wound");
+    assert_string_equal(ens_format_value(world, ENS_TYPE(Health), why.after, line, sizeof line),
+                        "Health{hp = 6, max = 12}");
+    ens_set(world, e, Unit, belt[2], 1);
+    for (int i = 0; i < 4; i++) assert_int_equal(ens_why(world, e, Unit, belt[i]).before != nullptr, i == 2);
+    assert_true(ens_undo(world) == ENS_OK && ens_undo(world) == ENS_OK && ens_waiting(world));
+}
+
 } // namespace
 
 int main() {
@@ -231,6 +258,7 @@ int main() {
         cmocka_unit_test(a_rule_can_be_a_lambda_written_in_place),
         cmocka_unit_test(a_changeset_takes_the_same_forms),
         cmocka_unit_test(a_temporary_in_a_setting_lives_until_the_call_returns),
+        cmocka_unit_test(choices_why_and_undo_take_the_same_forms),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -241,6 +241,63 @@ static void a_rollback_allocates_nothing(void **state) {
     assert_error(game, ENS_ERROR_RULE, "on purpose");
 }
 
+static const Tally *start_busy(Game *game) {
+    define_busy_game(game->book);
+    const Tally *tally = start_counted(game);
+    for (int i = 0; i < 40; i++) recruit(game->world);
+    assert_ok(ens_advance(game->world, 20).status);
+    return tally;
+}
+
+/* Checks that once something has been done a few times, doing it more allocates nothing. */
+static void assert_warms_up(const Tally *tally, ens_world *world, void (*repeat)(ens_world *world)) {
+    for (int i = 0; i < 5; i++) repeat(world);
+    size_t warm = tally->requests;
+    for (int i = 0; i < 20; i++) repeat(world);
+    assert_int_equal(tally->requests, warm);
+}
+
+static void act_and_undo(ens_world *world) {
+    ens_moment mark = ens_mark(world);
+    assert_ok(ens_advance(world, 6).status);
+    ens_hash(world);
+    assert_ok(ens_undo(world));
+    assert_ok(ens_redo(world));
+    assert_ok(ens_rewind(world, mark));
+}
+
+static void a_warmed_up_act_and_undo_allocates_nothing(void **state) {
+    Game *game = *state;
+    const Tally *tally = start_busy(game);
+    assert_warms_up(tally, game->world, act_and_undo);
+}
+
+static void preview_some_ticks(ens_world *world) {
+    assert_ok(ens_begin_preview(world));
+    assert_ok(ens_advance(world, 6).status);
+    assert_ok(ens_end_preview(world));
+}
+
+static void a_warmed_up_preview_allocates_nothing(void **state) {
+    Game *game = *state;
+    const Tally *tally = start_busy(game);
+    assert_warms_up(tally, game->world, preview_some_ticks);
+}
+
+static void play_out_in(ens_world *clone) {
+    const Game *game = ens_world_user(clone);
+    assert_ok(ens_clone_into(clone, game->world));
+    assert_ok(ens_advance(clone, 6).status);
+}
+
+static void a_warmed_up_clone_into_a_used_world_allocates_nothing(void **state) {
+    Game *game = *state;
+    const Tally *tally = start_busy(game);
+    ens_world *clone = ens_clone(game->world, NULL);
+    assert_warms_up(tally, clone, play_out_in);
+    ens_destroy_world(clone);
+}
+
 static void a_world_uses_its_rulebooks_allocator_unless_it_has_its_own(void **state) {
     (void)state;
     Tally books = {0}, own = {0};
@@ -276,6 +333,9 @@ int main(void) {
         GAME_TEST(a_world_does_not_pay_for_a_huge_component_that_nothing_has),
         GAME_TEST(a_rare_component_pays_only_for_the_pages_that_have_it),
         GAME_TEST(a_rollback_allocates_nothing),
+        GAME_TEST(a_warmed_up_act_and_undo_allocates_nothing),
+        GAME_TEST(a_warmed_up_preview_allocates_nothing),
+        GAME_TEST(a_warmed_up_clone_into_a_used_world_allocates_nothing),
         GAME_TEST(a_world_uses_its_rulebooks_allocator_unless_it_has_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,7 +37,8 @@ static void wound(ens_call *call) {
     ens_add(call->world, call->entity, Poisoned);
     Label *label = ens_edit(call->world, call->entity, Label);
     label->deeds = ens_splice_list(call->world, ens_text, label->deeds, 0, 0, &label->name, 1);
-    label->name = ens_make_text(call->world, label->name.id % 2 ? "veteran" : "soldier");
+    bool is_veteran = *ens_text_chars(call->world, label->name) == 'v';
+    label->name = ens_make_text(call->world, is_veteran ? "soldier" : "veteran");
 }
 
 static void die(ens_call *call) {
@@ -161,11 +162,58 @@ static void the_last_world_frees_the_rulebook_on_whichever_thread_it_ends(void *
     }
 }
 
+typedef struct Searcher {
+    ens_world *root;
+    uint64_t seed, digest;
+    int failures;
+} Searcher;
+
+/* It clones, reseeds, plays, hashes and undoes, and then destroys its root. */
+static void *search(void *argument) {
+    Searcher *searcher = argument;
+    ens_world *world = ens_clone(searcher->root, &(ens_world_desc){.trace = true});
+    for (uint64_t round = 0; world && round < 30; round++) {
+        searcher->failures += ens_clone_into(world, searcher->root) || ens_reseed(world, searcher->seed + round) ||
+                              ens_advance(world, 6).status || ens_undo(world);
+        searcher->digest = searcher->digest * 31 + ens_hash(world);
+    }
+    searcher->failures += !world;
+    ens_destroy_world(world);
+    ens_destroy_world(searcher->root);
+    return NULL;
+}
+
+static void clones_search_on_two_threads_while_their_source_plays_on(void **state) {
+    (void)state;
+    ens_rulebook *book = make_rulebook();
+    ens_world *world = ens_create_world(book, NULL);
+    for (int i = 0; i < 12; i++) recruit(world);
+    assert_ok(ens_advance(world, 3).status);
+    Searcher together[2], alone[2];
+    pthread_t threads[2];
+    for (uint64_t i = 0; i < 2; i++) {
+        alone[i] = (Searcher){.root = ens_clone(world, NULL), .seed = i * 100};
+        together[i] = (Searcher){.root = ens_clone(world, NULL), .seed = i * 100};
+        assert_int_equal(pthread_create(&threads[i], NULL, search, &together[i]), 0);
+    }
+    assert_ok(ens_advance(world, 100).status);
+    ens_destroy_world(world);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+        search(&alone[i]);
+        assert_int_equal(together[i].failures, 0);
+        assert_int_equal(together[i].digest, alone[i].digest);
+    }
+    assert_int_not_equal(together[0].digest, together[1].digest);
+    ens_destroy_rulebook(book);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(worlds_on_several_threads_play_as_they_would_alone),
         cmocka_unit_test(threads_may_race_to_create_the_first_world),
         cmocka_unit_test(the_last_world_frees_the_rulebook_on_whichever_thread_it_ends),
+        cmocka_unit_test(clones_search_on_two_threads_while_their_source_plays_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

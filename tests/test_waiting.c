@@ -223,7 +223,7 @@ static void watchers_in_a_phase_see_the_net_change_across_a_choice(void **state)
 
 static void kill_and_ask(ens_call *call) {
     ens_entity victim = lettered(call->world, 'v');
-    ens_set(call->world, victim, Health, hp, -3);
+    ens_set(call->world, victim, Health, hp, 3);
     ens_destroy(call->world, victim);
     ens_emit(call->world, Damage, .source = victim);
     ask_world(call);
@@ -256,7 +256,7 @@ static void the_destroyed_stay_readable_and_their_attached_watchers_still_hear(v
     ens_spawn(world, (Label, .letter = 'n'));
     assert_ok(ens_flush(world));
     world = pick_after_detour(game, 0);
-    assert_story(game, "pick0 Vic:-3:9:p all:v-3 mourned:v-3");
+    assert_story(game, "pick0 Vic:3:9:p all:v-3 mourned:v-3");
     assert_null(ens_find_last(world, victim, Health));
     assert_int_equal((uint32_t)ens_spawn(world).id, (uint32_t)victim.id);
 }
