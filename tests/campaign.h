@@ -114,9 +114,9 @@ static inline void define_campaign(ens_rulebook *book) {
 static inline ens_status found_the_camp(ens_world *world) {
     ens_begin(world);
     for (char letter = 'a'; letter <= 'c'; letter++) {
-        ens_entity founder = ens_spawn_from(world, ens_prefab_named(ens_world_rulebook(world), "hero"),
-                                         (Label, .letter = letter), (Position, .x = letter - 'a'),
-                                         (Name, .text = ens_make_text_raw(world, &letter, 1)));
+        ens_entity founder =
+            ens_spawn_from(world, ens_prefab_named(ens_world_rulebook(world), "hero"), (Label, .letter = letter),
+                           (Position, .x = letter - 'a'), (Name, .text = ens_make_text_raw(world, &letter, 1)));
         ens_attach(world, founder, "armour", ens_child_at(world, founder, -1));
         ens_schedule(world, (Muster, .count = 2), .owner = founder, .period = 3);
         ens_schedule(world, (Damage, .target = founder, .amount = 4), .owner = founder, .after = 2 + letter - 'a');
@@ -251,9 +251,9 @@ static inline Course chart_course(Game *game) {
     return course;
 }
 
-#define assert_at(world, course, step)                                                                  \
-    do {                                                                                                \
-        if (contents(world) != (course)->contents[step]) fail_msg("off course before step %d", step);   \
+#define assert_at(world, course, step)                                                                   \
+    do {                                                                                                 \
+        if (contents(world) != (course)->contents[step]) fail_msg("off course before step %d", step);    \
         if (ens_hash(world) != (course)->hashes[step]) fail_msg("the hash is off before step %d", step); \
     } while (0)
 

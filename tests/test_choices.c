@@ -1,5 +1,6 @@
 /* Asking, answering and cancelling. */
 #include "asking.h"
+#include "ways.h"
 
 static ens_choice world_choice(const ens_world *world) { return ens_choice_of(world, ENS_NONE); }
 
@@ -89,7 +90,10 @@ static void a_choice_holds_the_texts_of_its_options(void **state) {
     CAMPAIGN(state);
     ens_world *world = start(game);
     play_steps(world, 0, CANCEL);
-    for (int i = 0; i < 3; i++) assert_ok(ens_destroy(world, ens_spawn(world)) | ens_flush(world));
+    for (int i = 0; i < 3; i++) {
+        ens_spawn(world);
+        assert_ok(ens_flush(world));
+    }
     ens_text gold = ens_option(world, ens_choice_of(world, lettered(world, 'a')), Loot, 0)->prize;
     assert_string_equal(ens_text_chars(world, gold), "gold");
     assert_ok(pick(world, 1));
@@ -278,8 +282,24 @@ static void the_host_can_write_meanwhile_and_its_events_wait_their_turn(void **s
     ens_set(world, lettered(world, 'b'), Health, hp, 5);
     assert_ok(ens_commit(world));
     ens_set(world, lettered(world, 'b'), Health, hp, 6);
-    assert_ok(pick(world, 0) | pick(world, 1));
+    assert_ok(pick(world, 0));
+    assert_ok(pick(world, 1));
     assert_story(game, "hp:b10>5 hp:b5>6 pick0 pick1 7 damage damage damage");
+}
+
+static void an_equal_write_leaves_a_choice_cancellable_and_cancelling_can_be_undone(void **state) {
+    ASKING(state);
+    allow_way(book, Health);
+    ens_world *world = ask_three_players(game);
+    ens_choice choice = ens_choice_of(world, lettered(world, 'b'));
+    uint64_t waiting = ens_hash(world);
+    put(world, choice.player, Health, hp, int32_t, 10);
+    assert_int_equal(ens_hash(world), waiting);
+    assert_ok(ens_cancel_choice(world, choice));
+    assert_false(ens_waiting(world));
+    assert_ok(ens_undo(world));
+    assert_int_equal(ens_hash(world), waiting);
+    assert_ok(ens_answer(world, choice, 1));
 }
 
 static void an_answer_inside_a_transaction_is_taken_back_with_it(void **state) {
@@ -348,11 +368,11 @@ static void ask_badly(ens_call *call) {
 }
 
 static void asking_badly_or_where_nothing_can_wait_fails_the_action(void **state) {
-    static const ens_error expected[] = {{ENS_ERROR_INVALID, "one or more"},    {ENS_ERROR_INVALID, "one or more"},
-                                         {ENS_ERROR_WRONG_TYPE, "Health"},      {ENS_ERROR_STALE, "Loot.prize"},
-                                         {ENS_ERROR_STALE, "ens_ask"},          {ENS_ERROR_DUPLICATE, "already"},
-                                         {ENS_ERROR_MISPLACED, "ens_resolve"},  {ENS_ERROR_MISPLACED, "ens_run"},
-                                         {ENS_ERROR_MISPLACED, "transaction"},  {ENS_ERROR_READ_ONLY, "hook"}};
+    static const ens_error expected[] = {{ENS_ERROR_INVALID, "one or more"},   {ENS_ERROR_INVALID, "one or more"},
+                                         {ENS_ERROR_WRONG_TYPE, "Health"},     {ENS_ERROR_STALE, "Loot.prize"},
+                                         {ENS_ERROR_STALE, "ens_ask"},         {ENS_ERROR_DUPLICATE, "already"},
+                                         {ENS_ERROR_MISPLACED, "ens_resolve"}, {ENS_ERROR_MISPLACED, "ens_run"},
+                                         {ENS_ERROR_MISPLACED, "transaction"}, {ENS_ERROR_READ_ONLY, "hook"}};
     ASKING(state);
     ens_define(book, Loot);
     ens_reduce(book, Note, ask_badly);
@@ -391,6 +411,7 @@ int main(void) {
         GAME_TEST(a_ticket_names_one_asking_through_undo_and_in_a_clone_but_not_in_a_save),
         GAME_TEST(a_ticket_does_not_answer_what_a_clone_puts_in_its_place),
         GAME_TEST(the_host_can_write_meanwhile_and_its_events_wait_their_turn),
+        WAY_TESTS(an_equal_write_leaves_a_choice_cancellable_and_cancelling_can_be_undone),
         GAME_TEST(an_answer_inside_a_transaction_is_taken_back_with_it),
         GAME_TEST(an_ending_drops_open_choices_and_the_rest_and_undo_brings_them_back),
         GAME_TEST(an_ending_in_the_asking_beat_drops_the_choice),

@@ -9,12 +9,12 @@ typedef struct Seen {
 } Seen;
 
 /* It also checks the running total against a hash made afresh. */
-#define assert_new_hash(world, seen)                                                               \
-    do {                                                                                           \
-        uint64_t latest = ens_hash(world);                                                         \
-        assert_int_equal(latest, fresh_hash(world));                                               \
-        for (int k = 0; k < (seen)->count; k++) assert_int_not_equal(latest, (seen)->hashes[k]);   \
-        (seen)->hashes[(seen)->count++] = latest;                                                  \
+#define assert_new_hash(world, seen)                                                             \
+    do {                                                                                         \
+        uint64_t latest = ens_hash(world);                                                       \
+        assert_int_equal(latest, fresh_hash(world));                                             \
+        for (int k = 0; k < (seen)->count; k++) assert_int_not_equal(latest, (seen)->hashes[k]); \
+        (seen)->hashes[(seen)->count++] = latest;                                                \
     } while (0)
 
 /* Recordings hold hashes, so these values must be the same on every platform, and change only with the format. */
@@ -25,15 +25,15 @@ static void fixed_states_have_their_golden_hashes(void **state) {
     ens_reduce(book, Go, sting, ENS_WITH(Sampler));
     ens_reduce(book, Go, ask_world);
     ens_world *world = start_with(game, (ens_world_desc){.seed = 1});
-    assert_int_equal(ens_hash(world), UINT64_C(0x1111));
+    assert_int_equal(ens_hash(world), UINT64_C(0x5745EC7C7FD4BBA0));
     ens_entity e = spawn_sampler(world);
     ens_set_parent(world, unit(world, 'c'), e, ENS_NONE);
     ens_destroy(world, ens_spawn(world));
     ens_roll(world, "loot", 6);
     ens_advance(world, 4);
-    assert_int_equal(ens_hash(world), UINT64_C(0x2222));
+    assert_int_equal(ens_hash(world), UINT64_C(0x6E721A500FAFA4DD));
     ens_emit(world, Go);
-    assert_int_equal(ens_hash(world), UINT64_C(0x3333));
+    assert_int_equal(ens_hash(world), UINT64_C(0x4A9A538EA2608C14));
 }
 
 static void every_field_counts(void **state) {
@@ -48,7 +48,8 @@ static void every_field_counts(void **state) {
     ens_add_raw(world, ens_spawn(world), &(ens_value){.type = ENS_TYPE(Sampler), .data = &full});
     uint64_t whole = ens_hash(world);
     for (uint32_t i = 0; i < type->field_count; i++) {
-        size_t first = type->fields[i].offset, end = i + 1 < type->field_count ? type->fields[i + 1].offset : type->size;
+        size_t first = type->fields[i].offset,
+               end = i + 1 < type->field_count ? type->fields[i + 1].offset : type->size;
         memset((char *)ens_edit(world, e, Sampler) + first, 0, end - first);
         assert_new_hash(world, &seen);
         *ens_edit(world, e, Sampler) = full;

@@ -8,10 +8,9 @@ typedef struct Plot {
     ens_world *other;
 } Plot;
 
-static const char *const calls[] = {"ens_mark",   "ens_rewind",        "ens_forget",     "ens_undo",
-                                    "ens_redo",   "ens_cancel_choice", "ens_clone_into", "ens_why",
-                                    "ens_clone",  "ens_clone_into",    "ens_hash",       "ens_begin_preview",
-                                    "ens_end_preview", "ens_answer"};
+static const char *const calls[] = {
+    "ens_mark", "ens_rewind", "ens_forget",     "ens_undo", "ens_redo",          "ens_cancel_choice", "ens_clone_into",
+    "ens_why",  "ens_clone",  "ens_clone_into", "ens_hash", "ens_begin_preview", "ens_end_preview",   "ens_answer"};
 
 enum { WHY = 7, BARRED_IN_TRANSACTIONS, CALLS = sizeof calls / sizeof *calls };
 

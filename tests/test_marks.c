@@ -2,6 +2,8 @@
 #include "campaign.h"
 #include "tally.h"
 
+ENS_COMPONENT(Atlas, ENS_ARRAY(uint64_t, regions, 1 << 19));
+
 static void go(ens_world *world, int times) {
     for (int i = 0; i < times; i++) assert_ok(ens_emit(world, Go));
 }
@@ -132,6 +134,19 @@ static void a_bound_on_bytes_holds_but_the_latest_action_always_stays(void **sta
     }
 }
 
+static void the_default_bound_is_64_mib(void **state) {
+    SKIRMISH(state);
+    ens_define(book, Atlas);
+    ens_world *world = start(game);
+    ens_entity atlas = ens_spawn(world, (Atlas));
+    ens_mark(world);
+    for (int i = 1; i <= 20; i++) {
+        memset(ens_edit(world, atlas, Atlas), i, sizeof(Atlas));
+        assert_ok(ens_flush(world));
+    }
+    assert_in_range(ens_read_history(world).bytes, (64 << 20) - sizeof(Atlas), 64 << 20);
+}
+
 static void an_action_keeps_what_it_changed_and_not_what_it_borrowed(void **state) {
     CAMPAIGN(state);
     ens_world *world = start(game);
@@ -243,6 +258,7 @@ int main(void) {
         GAME_TEST(forgetting_makes_a_mark_the_earliest_moment),
         GAME_TEST(a_bound_on_actions_keeps_the_latest),
         GAME_TEST(a_bound_on_bytes_holds_but_the_latest_action_always_stays),
+        GAME_TEST(the_default_bound_is_64_mib),
         GAME_TEST(an_action_keeps_what_it_changed_and_not_what_it_borrowed),
         GAME_TEST(the_history_holds_texts_and_lists_until_it_lets_go),
         GAME_TEST(a_trace_holds_the_texts_of_its_events),

@@ -146,7 +146,8 @@ static void rules_run_twice_but_the_host_hears_of_everything_once(void **state) 
 
 static void regrow(ens_call *call) {
     say(call->world, "%d", ens_after(call, Health)->hp);
-    if (ens_alive(call->world, call->entity)) ens_add(call->world, call->entity, Health, .hp = ens_after(call, Health)->hp + 1);
+    if (ens_alive(call->world, call->entity))
+        ens_add(call->world, call->entity, Health, .hp = ens_after(call, Health)->hp + 1);
 }
 
 static void redraw(ens_call *call) {

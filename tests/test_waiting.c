@@ -11,13 +11,15 @@ static int set_up_detour(void **state) {
     return set_up(state);
 }
 
-#define ONE_DETOUR(test, which) ((struct CMUnitTest){#test " " #which, test, set_up_detour, tear_down, &(Detour){which}})
-#define DETOUR_TESTS(test)                                                                                      \
+#define ONE_DETOUR(test, which) \
+    ((struct CMUnitTest){#test " " #which, test, set_up_detour, tear_down, &(Detour){which}})
+#define DETOUR_TESTS(test)                                                                                         \
     ONE_DETOUR(test, STRAIGHT), ONE_DETOUR(test, BY_CLONE), ONE_DETOUR(test, BY_REUSE), ONE_DETOUR(test, BY_SAVE), \
         ONE_DETOUR(test, BY_UNDO), ONE_DETOUR(test, BY_PREVIEW), ONE_DETOUR(test, BY_AUDIT)
 
 static ens_world *begin(Game *game) {
-    return start_with(game, (ens_world_desc){.history_actions = detour == BY_UNDO ? 9 : 0, .audit = detour == BY_AUDIT});
+    return start_with(game,
+                      (ens_world_desc){.history_actions = detour == BY_UNDO ? 9 : 0, .audit = detour == BY_AUDIT});
 }
 
 static void move_by_save(Game *game) {
@@ -91,6 +93,30 @@ static void the_queue_keeps_its_order_and_the_answer_goes_first(void **state) {
     assert_story(game, "pick1 21 22 11 12 13 14 23 24 late late");
     assert_true(action.beats[1].cause == 0 && action.beats[3].cause == -1);
     assert_string_equal(action.beats[3].rule, "queue_notes");
+}
+
+static void ask_and_loot(ens_call *call) {
+    ask_world(call);
+    ens_emit(call->world, Loot, .prize = ens_make_text(call->world, "gold"));
+}
+
+static void tell_prize(ens_call *call) {
+    say(call->world, "%s", ens_text_chars(call->world, ens_event(call, Loot)->prize));
+}
+
+static void an_event_that_waits_holds_its_texts(void **state) {
+    ASKING(state);
+    ens_define(book, Loot);
+    ens_reduce(book, Go, ask_and_loot);
+    ens_reduce(book, Loot, tell_prize);
+    ens_world *world = begin(game);
+    ens_emit(world, Go);
+    for (int i = 0; i < 3; i++) {
+        ens_spawn(world);
+        assert_ok(ens_flush(world));
+    }
+    pick_after_detour(game, 0);
+    assert_story(game, "pick0 gold");
 }
 
 static bool is_second(const ens_call *call) { return ens_event(call, Note)->number == 2; }
@@ -328,6 +354,7 @@ static void a_choice_cannot_be_cancelled_after_a_write_or_if_it_came_of_a_flush(
 int main(void) {
     const struct CMUnitTest tests[] = {
         DETOUR_TESTS(the_queue_keeps_its_order_and_the_answer_goes_first),
+        DETOUR_TESTS(an_event_that_waits_holds_its_texts),
         DETOUR_TESTS(a_tick_goes_on_from_the_timer_that_asked),
         DETOUR_TESTS(a_timer_that_ends_or_moves_meanwhile_does_not_fire_in_the_rest_of_the_tick),
         DETOUR_TESTS(a_tick_goes_on_from_each_system_that_asks),

@@ -14,12 +14,12 @@ static void tell_why(const ens_world *world, ens_explanation why) {
     }
 }
 
-#define assert_why(game, entity, Type, field, expected)                           \
-    do {                                                                          \
+#define assert_why(game, entity, Type, field, expected)                          \
+    do {                                                                         \
         ens_explanation explained = ens_why((game)->world, entity, Type, field); \
-        (game)->story[0] = 0;                                                     \
-        tell_why((game)->world, explained);                                       \
-        assert_story(game, expected);                                             \
+        (game)->story[0] = 0;                                                    \
+        tell_why((game)->world, explained);                                      \
+        assert_story(game, expected);                                            \
     } while (0)
 
 static void assert_hp_went(const ens_world *world, ens_entity entity, int from, int to) {
@@ -105,6 +105,32 @@ static void each_field_is_put_down_to_the_rule_that_changed_it(void **state) {
     assert_why(game, a, Health, max, way == BY_SCAN ? "nobody Go" : "set_max Go");
 }
 
+/* The rule's user pointer leads to its way. */
+static void set_hp_ones_own_way(ens_call *call) {
+    way = *(const Way *)call->user;
+    set_hp(call);
+}
+
+static void set_max_ones_own_way(ens_call *call) {
+    way = *(const Way *)call->user;
+    set_max(call);
+}
+
+static void rules_that_write_in_different_ways_are_told_apart(void **state) {
+    SKIRMISH(state);
+    Way first, second;
+    ens_reduce(book, Go, set_hp_ones_own_way, .name = "first", .user = &first);
+    ens_reduce(book, Go, set_max_ones_own_way, .name = "second", .user = &second);
+    for (first = BY_SET; first < BY_SCAN; first++) {
+        for (second = BY_SET; second < BY_SCAN; second++) {
+            ens_entity a = unit(start_traced(game), 'a');
+            ens_emit(game->world, Go);
+            assert_why(game, a, Health, hp, "first Go");
+            assert_why(game, a, Health, max, "second Go");
+        }
+    }
+}
+
 static void dig(ens_call *call) {
     int at = ens_event(call, Note)->number + (call->user ? 1 : 0);
     write_bytes(way, call->world, call->entity, ENS_TYPE(Map), (size_t)at, 1, "\x01");
@@ -148,6 +174,23 @@ static void a_nested_resolve_answers_for_its_own_writes_alone(void **state) {
     assert_why(game, a, Health, hp, "wound Damage Go");
     assert_why(game, a, Health, max, "strike_and_mend Go");
     assert_why(game, ENS_WORLD, Score, points, "strike_and_mend Go");
+}
+
+static void strike_and_then_mend(ens_call *call) {
+    Health *health = ens_edit(call->world, call->entity, Health);
+    ens_resolve(call->world, Damage, (&(Damage){.target = call->entity, .amount = 2}));
+    health->max = 11;
+}
+
+static void a_pointer_kept_across_a_nested_resolve_still_writes_for_its_rule(void **state) {
+    SKIRMISH(state);
+    ens_reduce(book, Go, strike_and_then_mend, ENS_WITH(Health));
+    ens_reduce(book, Damage, wound);
+    ens_world *world = start_traced(game);
+    ens_entity a = unit(world, 'a');
+    ens_emit(world, Go);
+    assert_why(game, a, Health, hp, "wound Damage Go");
+    assert_why(game, a, Health, max, "strike_and_then_mend Go");
 }
 
 static void drain(ens_call *call) { ens_changes_set(call->changes, call->entity, Health, max, 3); }
@@ -327,6 +370,22 @@ static void on_commit_can_ask_about_the_action_that_it_is_told_of(void **state) 
     assert_story(game, "score Go Note score Go unknown");
 }
 
+static void tracing_and_asking_why_change_no_result(void **state) {
+    CAMPAIGN(state);
+    Course course = chart_course(game);
+    ens_world *world = start_traced(game);
+    for (int step = 1; step <= STEPS; step++) {
+        assert_ok(play(world, step - 1));
+        for (ens_query q = ens_select(world, ENS_WITH(Health)); ens_next(&q);) {
+            ens_explanation why = ens_why(world, q.entity, Health, hp);
+            assert_int_equal(((const Health *)why.after)->hp, hp(world, q.entity));
+            assert_int_not_equal(why.causes[why.count - 1].beat->kind, ENS_BEAT_EVENT);
+            assert_int_not_equal(why.causes[why.count - 1].beat->kind, ENS_BEAT_WATCHER);
+        }
+        assert_at(world, &course, step);
+    }
+}
+
 static void a_question_that_makes_no_sense_is_an_error(void **state) {
     SKIRMISH(state);
     assert_int_equal(ens_why(start(game), ENS_WORLD, Score, points).count, 0);
@@ -350,8 +409,10 @@ int main(void) {
         GAME_TEST(why_gives_the_rule_each_hooks_part_and_the_chain_back_to_the_input),
         GAME_TEST(a_chain_can_start_with_a_timer_a_system_or_the_hosts_writes),
         WAY_TESTS(each_field_is_put_down_to_the_rule_that_changed_it),
+        GAME_TEST(rules_that_write_in_different_ways_are_told_apart),
         WAY_TESTS(each_element_of_a_large_component_has_its_own_reason),
         GAME_TEST(a_nested_resolve_answers_for_its_own_writes_alone),
+        GAME_TEST(a_pointer_kept_across_a_nested_resolve_still_writes_for_its_rule),
         GAME_TEST(checks_watchers_and_pure_rules_answer_for_what_they_write),
         GAME_TEST(what_was_aborted_or_previewed_is_no_reason),
         GAME_TEST(why_tells_how_a_component_came_and_went),
@@ -361,6 +422,7 @@ int main(void) {
         GAME_TEST(a_watcher_in_a_phase_is_caused_by_a_write_from_before_the_choice),
         GAME_TEST(cancelling_is_the_reason_for_what_it_put_back),
         GAME_TEST(on_commit_can_ask_about_the_action_that_it_is_told_of),
+        GAME_TEST(tracing_and_asking_why_change_no_result),
         GAME_TEST(a_question_that_makes_no_sense_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
