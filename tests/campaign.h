@@ -113,13 +113,14 @@ static inline void define_campaign(ens_rulebook *book) {
 
 static inline ens_status found_the_camp(ens_world *world) {
     ens_begin(world);
-    for (char letter = 'a'; letter <= 'c'; letter++) {
+    for (int i = 0; i < 3; i++) {
+        char letter = "abc"[i];
         ens_entity founder =
             ens_spawn_from(world, ens_prefab_named(ens_world_rulebook(world), "hero"), (Label, .letter = letter),
-                           (Position, .x = letter - 'a'), (Name, .text = ens_make_text_raw(world, &letter, 1)));
+                           (Position, .x = i), (Name, .text = ens_make_text_raw(world, &letter, 1)));
         ens_attach(world, founder, "armour", ens_child_at(world, founder, -1));
         ens_schedule(world, (Muster, .count = 2), .owner = founder, .period = 3);
-        ens_schedule(world, (Damage, .target = founder, .amount = 4), .owner = founder, .after = 2 + letter - 'a');
+        ens_schedule(world, (Damage, .target = founder, .amount = 4), .owner = founder, .after = 2 + i);
     }
     return ens_commit(world);
 }
