@@ -103,6 +103,28 @@ static void through_marks_choices_undo_and_redo(void **state) {
     fail_each_request(game, act_undo_and_redo, (Trial){.step = MEDDLE});
 }
 
+/* Any of the host's writes may fail, and so may their flush. The history must have just what stands. */
+static ens_status meddle_and_rewind(Trial *t, int call) {
+    if (call == 0) return status_of((t->mark = ens_mark(t->world)).id);
+    ens_hash(t->world);
+    play(t->world, MEDDLE);
+    t->tally.fail_to = 0;
+    ens_moment after = ens_mark(t->world);
+    uint64_t hash = fresh_hash(t->world);
+    assert_int_equal(ens_hash(t->world), hash);
+    assert_ok(ens_rewind(t->world, t->mark));
+    assert_ok(ens_rewind(t->world, after));
+    assert_int_equal(fresh_hash(t->world), hash);
+    assert_ok(ens_rewind(t->world, t->mark));
+    return ENS_ENDED;
+}
+
+static void through_the_hosts_writes_and_their_flush(void **state) {
+    CAMPAIGN(state);
+    fail_each_request(game, meddle_and_rewind, (Trial){.step = MEDDLE});
+    fail_each_request(game, meddle_and_rewind, (Trial){.step = MEDDLE, .desc = {.trace = true, .sync_test = true}});
+}
+
 static ens_status explain(Trial *t) {
     return status_of(ens_why(t->world, hero(t->world, 'a'), Name, deeds).count == 2);
 }
@@ -237,6 +259,7 @@ static void through_a_replay(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         GAME_TEST(through_marks_choices_undo_and_redo),
+        GAME_TEST(through_the_hosts_writes_and_their_flush),
         GAME_TEST(through_tracing_and_the_sync_test),
         GAME_TEST(through_previews_and_hashes),
         GAME_TEST(through_a_clone),
