@@ -2,6 +2,7 @@
 
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
 need = @bash scripts/need.sh
@@ -14,7 +15,7 @@ debug = -DCMAKE_BUILD_TYPE=Debug
 peers = -DENSUE_PEERS=ON -DENTT_PREFIX="$(ENTT_PREFIX)" -DFLECS_PREFIX="$(FLECS_PREFIX)"
 strict = -DENSUE_TESTS=ON -DENSUE_WERROR=ON $(peers)
 
-.PHONY: build demo test test-asan test-tsan test-release test-neon bench
+.PHONY: build demo test test-asan test-tsan test-release test-neon test-fuzz fuzz fuzzers samples bench
 .PHONY: lint lint-style lint-gcc lint-clang lint-tidy format clean help
 # Each step is parallel in itself, and two at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -33,13 +34,13 @@ demo: ## play the battle
 test: test-asan test-tsan test-release ## the next three
 
 test-asan: ## tests, examples and the docs' samples under ASan and UBSan; ONLY=regex picks some
-	$(need) cc c++ cmake cmocka
+	$(need) cc c++ cmake cmocka xxhash
 	$(call configure,/asan) $(debug) -DENSUE_TESTS=ON -DENSUE_SANITIZE=address,undefined
 	$(call compile,/asan)
 	$(call ctest,/asan) $(if $(ONLY),-R '$(ONLY)')
 
 test-tsan: ## worlds on several threads, under TSan
-	$(need) cc c++ cmake cmocka
+	$(need) cc c++ cmake cmocka xxhash
 	$(call configure,/tsan) $(debug) -DENSUE_TESTS=ON -DENSUE_SANITIZE=thread
 	$(call compile,/tsan) --target test_threads
 	$(call ctest,/tsan) -R '^test_threads$$'
@@ -52,6 +53,23 @@ test-neon: ## the comparison kernels on 64-bit ARM, under qemu
 	$(call configure,/neon) $(release) -DENSUE_TESTS=ON -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake
 	$(call compile,/neon) --target kernels
 	$(call ctest,/neon) -R '^kernels$$'
+
+test-fuzz: fuzzers ## a short, seeded pass of the fuzzers for saves and recordings
+	bash tests/fuzz/run.sh $(BUILD)/fuzz
+
+fuzz: fuzzers ## run each fuzzer for SECONDS, 600 by default, on a corpus that is kept
+	bash tests/fuzz/run.sh $(BUILD)/fuzz $(SECONDS)
+
+fuzzers:
+	$(need) clang libfuzzer cmake xxhash
+	CC=clang $(call configure,/fuzz) $(debug) -DENSUE_SANITIZE=fuzzer-no-link,address,undefined
+	$(call compile,/fuzz) --target fuzzers
+
+samples: ## write this format's sample save and recording in tests/samples
+	$(need) cc cmake
+	$(call configure) $(release) -DENSUE_PEERS=OFF
+	$(call compile) --target make_samples
+	$(BUILD)/bin/make_samples tests/samples
 
 bench: ## time the workloads; takes RUNS, WORKLOADS, ENTT_PREFIX and FLECS_PREFIX
 	$(need) cc c++ cmake
@@ -66,12 +84,12 @@ lint-style: ## formatting, shellcheck, and the order of the folders in src
 	bash scripts/layers.sh
 
 lint-gcc: ## build everything with gcc, optimised, with warnings as errors
-	$(need) gcc g++ cmake cmocka
+	$(need) gcc g++ cmake cmocka xxhash
 	CC=gcc CXX=g++ $(call configure,/gcc) $(release) $(strict)
 	$(call compile,/gcc)
 
 lint-clang: ## build everything with clang, unoptimised, with warnings as errors
-	$(need) clang c++ cmake cmocka
+	$(need) clang c++ cmake cmocka xxhash
 	CC=clang CXX=clang++ $(call configure,/clang) $(debug) $(strict)
 	$(call compile,/clang)
 

@@ -13,6 +13,12 @@ finds_header() {
     echo "#include <$2>" | $1 ${CFLAGS:-} -E -x "${3:-c}" - >/dev/null 2>&1
 }
 
+# Clang can be installed without the runtimes of its sanitizers and fuzzer.
+links_fuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        clang -fsanitize=fuzzer,address,undefined -x c - -o /dev/null >/dev/null 2>&1
+}
+
 present() {
     case $1 in
     cc) finds_header "${CC:-cc}" stdio.h ;;
@@ -20,6 +26,8 @@ present() {
     gcc | clang) finds_header "$1" stdio.h ;;
     aarch64) finds_header aarch64-linux-gnu-gcc stdio.h ;;
     cmocka) finds_header "${CC:-cc}" cmocka.h || pkg-config --exists cmocka 2>/dev/null ;;
+    xxhash) finds_header "${CC:-cc}" xxhash.h || pkg-config --exists libxxhash 2>/dev/null ;;
+    libfuzzer) links_fuzzer ;;
     qemu) has qemu-aarch64 ;;
     clang-format | clang-tidy) llvm_tool "$1" >/dev/null ;;
     *) has "$1" ;;
@@ -33,6 +41,8 @@ packages_for() {
     cc | gcc) echo gcc libc6-dev ;;
     c++) echo g++ ;;
     cmocka) echo libcmocka-dev ;;
+    xxhash) echo libxxhash-dev ;;
+    libfuzzer) if apt_offers libclang-rt-dev; then echo clang libclang-rt-dev; else echo clang; fi ;;
     aarch64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
     qemu) echo qemu-user ;;
     clang-format | clang-tidy) if apt_offers "$1-$LLVM_VERSION"; then echo "$1-$LLVM_VERSION"; else echo "$1"; fi ;;

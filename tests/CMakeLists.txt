@@ -7,6 +7,19 @@ if(NOT ENSUE_SANITIZE AND NOT BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STRE
                      -P "${PROJECT_SOURCE_DIR}/cmake/check_globals.cmake")
 endif()
 
+add_subdirectory(samples)
+if(ENSUE_SANITIZE MATCHES "fuzzer" OR (ENSUE_TESTS AND NOT CMAKE_CROSSCOMPILING))
+    find_path(XXHASH_INCLUDE_DIR xxhash.h)
+    find_library(XXHASH_LIBRARY xxhash)
+    if(NOT XXHASH_INCLUDE_DIR OR NOT XXHASH_LIBRARY)
+        message(FATAL_ERROR "The tests need xxHash")
+    endif()
+    add_library(xxhash UNKNOWN IMPORTED)
+    set_target_properties(xxhash PROPERTIES IMPORTED_LOCATION "${XXHASH_LIBRARY}"
+                                            INTERFACE_INCLUDE_DIRECTORIES "${XXHASH_INCLUDE_DIR}")
+    add_subdirectory(fuzz)
+endif()
+
 if(NOT ENSUE_TESTS)
     return()
 endif()

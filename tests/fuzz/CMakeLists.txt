@@ -1,0 +1,16 @@
+ensue_add_program(fuzz_seeds seeds.c)
+add_custom_target(fuzzers)
+add_dependencies(fuzzers fuzz_seeds)
+
+# Without libFuzzer they are only compiled, so that lint still sees them.
+foreach(reader save recording)
+    if(ENSUE_SANITIZE MATCHES "fuzzer")
+        add_executable(fuzz_${reader} ${reader}.c)
+        target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(fuzz_${reader} OBJECT ${reader}.c)
+    endif()
+    target_link_libraries(fuzz_${reader} PRIVATE ensue::ensue xxhash)
+    ensue_add_warnings(fuzz_${reader})
+    add_dependencies(fuzzers fuzz_${reader})
+endforeach()

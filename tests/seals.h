@@ -1,0 +1,49 @@
+/* Repairs the sizes and checksums of a save or recording that has been tampered with, as docs/format.md has them. It
+ * uses xxHash's own library. */
+#ifndef ENSUE_TESTS_SEALS_H
+#define ENSUE_TESTS_SEALS_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <xxhash.h>
+
+enum { PREAMBLE = 12, SAVE_HEADER = PREAMBLE + 8, FRAME_HEADER = 8, CHECKSUM = 8, HASH = 8 };
+enum { STATE_FRAME = 1, ACTION_FRAME, JUMP_FRAME, END_FRAME };
+
+static inline uint64_t get_little(const unsigned char *bytes, size_t size) {
+    uint64_t number = 0;
+    while (size > 0) number = number << 8 | bytes[--size];
+    return number;
+}
+
+static inline void put_little(unsigned char *bytes, size_t size, uint64_t number) {
+    for (size_t i = 0; i < size; i++, number >>= 8) bytes[i] = (unsigned char)number;
+}
+
+static inline void seal_save(unsigned char *bytes, size_t size) {
+    if (size < SAVE_HEADER + CHECKSUM) return;
+    put_little(bytes + PREAMBLE, 8, size);
+    put_little(bytes + size - CHECKSUM, CHECKSUM, XXH64(bytes, size - CHECKSUM, 0));
+}
+
+/* The size of the body of the frame that starts there, or 0 if no whole one does. */
+static inline size_t body_size(const unsigned char *bytes, size_t size, size_t frame) {
+    if (size < frame + FRAME_HEADER + CHECKSUM) return 0;
+    size_t body = (size_t)get_little(bytes + frame, 4);
+    return body > HASH && body <= size - frame - FRAME_HEADER - CHECKSUM ? body : 0;
+}
+
+static inline size_t frame_size(size_t body) { return FRAME_HEADER + body + CHECKSUM; }
+
+static inline void seal_recording(unsigned char *bytes, size_t size) {
+    uint64_t checksum = 0;
+    for (size_t frame = PREAMBLE, length; (length = body_size(bytes, size, frame)); frame += frame_size(length)) {
+        unsigned char *body = bytes + frame + FRAME_HEADER;
+        put_little(bytes + frame + 4, 4, ~length);
+        if (*body == STATE_FRAME) seal_save(body + 1, length - 1 - HASH);
+        checksum = XXH64(body, length, checksum);
+        put_little(body + length, CHECKSUM, checksum);
+    }
+}
+
+#endif
