@@ -68,6 +68,7 @@ foreach(source IN LISTS tests)
 endforeach()
 
 target_sources(test_types PRIVATE other_unit.c)
+target_link_libraries(test_damage PRIVATE xxhash)
 
 target_compile_definitions(test_battle PRIVATE BATTLE_PROGRAM="$<TARGET_FILE:battle>")
 add_dependencies(test_battle battle)

@@ -2,9 +2,6 @@
  * under the edition that made the file, and are not checked under the others. */
 #include "trial.h"
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
-
 enum { BLOCK_HEADER = 5, MAX_PARTS = 256, MAX_GROWTH = 64 };
 
 /* The contents of a frame or block, and where the sizes that count them are. A frame's contents have no `block`. */
