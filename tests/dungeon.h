@@ -27,7 +27,8 @@ ENS_COMPONENT(Map, ENS_ARRAY(uint8_t, tiles, 300), (ens_text, title));
 ENS_COMPONENT(Numbers, (bool, flag), (int8_t, i8), (int16_t, i16), (int32_t, i32), (int64_t, i64), (uint8_t, u8),
               (uint16_t, u16), (uint32_t, u32), (uint64_t, u64), (float, single), (double, wide));
 ENS_COMPONENT(Diary, (ens_text, name), (ens_prefab, kin), (ens_timer, fuse), (ens_attachment, charm),
-              ENS_LIST(ens_text, words), ENS_LIST(Mood, moods), ENS_LIST(double, weights), ENS_ARRAY(ens_text, pair, 2));
+              ENS_LIST(ens_text, words), ENS_LIST(Mood, moods), ENS_LIST(double, weights),
+              ENS_ARRAY(ens_text, pair, 2));
 ENS_TAG(Poisoned);
 ENS_SINGLETON(Score, (uint32_t, deaths), (uint32_t, wounds), (uint32_t, rounds), (uint32_t, days));
 

@@ -29,9 +29,9 @@ static inline int tear_down_transfer(void **state) {
 #define TRANSFER_TEST(test) cmocka_unit_test_setup_teardown(test, set_up_transfer, tear_down_transfer)
 
 /* Declares `writer`, `reader` and `bytes`. */
-#define TRANSFER(state)                                                                          \
-    Game *writer = ((Transfer *)*(state))->writer, *reader = ((Transfer *)*(state))->reader;     \
-    ens_buffer *bytes = &((Transfer *)*(state))->bytes;                                          \
+#define TRANSFER(state)                                                                      \
+    Game *writer = ((Transfer *)*(state))->writer, *reader = ((Transfer *)*(state))->reader; \
+    ens_buffer *bytes = &((Transfer *)*(state))->bytes;                                      \
     (void)writer, (void)reader, (void)bytes
 
 /* Gives a game an empty rulebook again. */
@@ -109,9 +109,10 @@ static inline const char *value_like(const ens_world *world, ens_entity entity, 
     { .name = (field_name), .kind = ENS_FIELD_##field_kind, __VA_ARGS__ }
 #define INT(name, value) FIELD(name, INT32, .initial = &(int32_t){value})
 
-#define describe(game, name, ...)                                                                   \
-    ens_define_type((game)->book, &(ens_type_desc){name, ENS_TYPE_COMPONENT, (ens_field_desc[]){__VA_ARGS__}, \
-                                                   sizeof((ens_field_desc[]){__VA_ARGS__}) / sizeof(ens_field_desc), 0})
+#define describe(game, name, ...)                                                               \
+    ens_define_type((game)->book,                                                               \
+                    &(ens_type_desc){name, ENS_TYPE_COMPONENT, (ens_field_desc[]){__VA_ARGS__}, \
+                                     sizeof((ens_field_desc[]){__VA_ARGS__}) / sizeof(ens_field_desc), 0})
 
 /* An entity that has the type's defaults. */
 static inline ens_entity spawn_with(Game *game, ens_type type) {

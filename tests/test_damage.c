@@ -135,8 +135,8 @@ static void assert_mangling_is_refused(void **state, Open *open, const char *mis
         append(copy, at, 1);
     }
     assert_refused(open, reader, copy->bytes, copy->size, ENS_ERROR_CORRUPT, "damaged");
-    assert_refused(open == ens_load ? ens_start_replay : ens_load, reader, bytes->bytes, bytes->size,
-                   ENS_ERROR_CORRUPT, mistaken);
+    assert_refused(open == ens_load ? ens_start_replay : ens_load, reader, bytes->bytes, bytes->size, ENS_ERROR_CORRUPT,
+                   mistaken);
 }
 
 static void a_save_taken_for_text_or_for_a_recording_is_refused(void **state) {
@@ -244,6 +244,7 @@ static void a_huge_number_anywhere_in_an_action_takes_little_memory(void **state
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DUNGEON_TEST(a_change_to_any_byte_of_a_save_is_refused),
         DUNGEON_TEST(a_change_to_any_byte_of_a_recording_is_refused),
         DUNGEON_TEST(every_truncation_of_a_save_is_refused),
         DUNGEON_TEST(a_recording_cut_short_plays_to_its_last_whole_action),

@@ -77,9 +77,9 @@ static int run_with_room(bool (*work)(Game *), Game *game, rlim_t room, void (*o
 
 static void crash(int number) { (void)number, raise(SIGKILL); }
 
-#define assert_killed(status)                                          \
-    do {                                                               \
-        int ending = status;                                           \
+#define assert_killed(status)                                            \
+    do {                                                                 \
+        int ending = status;                                             \
         assert_true(WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL); \
     } while (0)
 

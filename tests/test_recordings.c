@@ -12,25 +12,28 @@ static ens_replay_info replay_with(void **state, ens_world_desc desc) {
     return play_to_end(reader->world);
 }
 
-/* It must come to the same state, with a history and without, and record as the same bytes again. Returns its count. */
-static uint64_t assert_replays(void **state) {
-    TRANSFER(state);
-    ens_replay_info info = replay_with(state, (ens_world_desc){0});
+static uint64_t assert_plays_alike(Game *writer, Game *reader) {
+    ens_replay_info info = play_to_end(reader->world);
     if (info.status) fail_msg("%s", ens_last_error(reader->world)->message);
     assert_true(info.played == info.count && !info.cut_short);
     assert_same_state(writer->world, reader->world);
+    return info.count;
+}
 
-    int errors = reader->errors;
-    ens_buffer again = {0};
+/* Replays it in a world that traces and records, and then that recording in a plain one. Returns its count. */
+static uint64_t assert_replays(void **state) {
+    TRANSFER(state);
+    assert_ok(ens_stop_recording(writer->world));
     start_with(reader, (ens_world_desc){.trace = true});
     assert_ok(start_replay(reader, bytes));
-    assert_ok(ens_record(reader->world, &again));
-    assert_ok(play_to_end(reader->world).status);
+    assert_ok(ens_record(reader->world, bytes));
+    uint64_t count = assert_plays_alike(writer, reader);
     assert_ok(ens_stop_recording(reader->world));
-    assert_same_bytes(&again, bytes);
-    ens_free_buffer(&again);
-    reader->errors = errors;
-    return info.count;
+
+    start(reader);
+    assert_ok(start_replay(reader, bytes));
+    assert_int_equal(assert_plays_alike(writer, reader), count);
+    return count;
 }
 
 static void a_whole_game_replays(void **state) {
@@ -160,9 +163,8 @@ static void a_rejected_write_replays_as_restored(void **state) {
     ens_set(world, ORC, Health, hp, 0);
     assert_status(ens_flush(world), ENS_ERROR_REJECTED);
     assert_error(writer, ENS_ERROR_REJECTED, "too healthy");
-    assert_ok(replay_with(state, (ens_world_desc){0}).status);
-    assert_error(reader, ENS_ERROR_REJECTED, "too healthy");
-    assert_same_state(world, reader->world);
+    assert_int_equal(assert_replays(state), 1);
+    assert_int_equal(ens_get(reader->world, HERO, Health)->hp, 40);
 }
 
 static void writes_whose_reactions_failed_replay_as_standing(void **state) {
@@ -174,8 +176,9 @@ static void writes_whose_reactions_failed_replay_as_standing(void **state) {
     assert_status(ens_flush(world), ENS_ERROR_RULE);
     assert_error(writer, ENS_ERROR_RULE, "cursed");
     ens_advance(world, 3);
-    assert_replays(state);
+    assert_ok(replay_with(state, (ens_world_desc){0}).status);
     assert_error(reader, ENS_ERROR_RULE, "cursed");
+    assert_same_state(world, reader->world);
 }
 
 static void a_write_while_a_choice_is_open_replays(void **state) {
@@ -237,10 +240,7 @@ static void a_jump_can_go_back_before_the_recording_began(void **state) {
     assert_ok(ens_redo(world));
     play_scene(world, RAID_SCENE);
     assert_ok(ens_undo(world));
-    for (int traces = 0; traces < 2; traces++) {
-        assert_ok(replay_with(state, (ens_world_desc){.trace = traces}).status);
-        assert_same_state(world, reader->world);
-    }
+    assert_replays(state);
 }
 
 static void loads_and_clones_replay(void **state) {
@@ -419,13 +419,13 @@ static void renames_and_drops_apply(void **state) {
     assert_int_equal(ens_hash(reader->world), replayed);
 }
 
-static void what_a_dropped_bundle_had_attached_goes_with_it(void **state) {
+static void a_recording_that_needs_a_dropped_bundle_is_refused(void **state) {
     DUNGEON(state);
     assert_ok(ens_record(world, bytes));
     play_scene(world, 0);
     define_dungeon(start_over(reader), SECOND_EDITION);
-    assert_ok(replay_with(state, (ens_world_desc){0}).status);
-    assert_int_equal(ens_attachments_of(reader->world, CELLAR, NULL, 0), 0);
+    assert_status(start_replay(reader, bytes), ENS_ERROR_VERSION);
+    assert_error(reader, ENS_ERROR_VERSION, "dropped");
 }
 
 static void a_recording_that_needs_a_migration_is_refused(void **state) {
@@ -480,7 +480,7 @@ int main(void) {
         DUNGEON_TEST(an_input_that_is_now_refused_is_a_difference),
         DUNGEON_TEST(a_write_between_steps_is_a_difference),
         DUNGEON_TEST(renames_and_drops_apply),
-        DUNGEON_TEST(what_a_dropped_bundle_had_attached_goes_with_it),
+        DUNGEON_TEST(a_recording_that_needs_a_dropped_bundle_is_refused),
         DUNGEON_TEST(a_recording_that_needs_a_migration_is_refused),
         TRANSFER_TEST(a_loss_anywhere_in_a_recording_is_found_at_the_start_and_told_once),
     };

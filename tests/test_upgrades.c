@@ -61,8 +61,9 @@ static void a_tag_can_gain_fields(void **state) {
     assert_value(reader->world, entity, "Burning{heat = 3}");
 }
 
-#define NUMBER(kind, Type, value) ENS_FIELD_##kind, &(Type){value}
-#define FITS_NO(kind)             ENS_FIELD_##kind, NULL
+#define NUMBER(kind, Type, value) \
+    ENS_FIELD_##kind, &(Type) { value }
+#define FITS_NO(kind) ENS_FIELD_##kind, NULL
 
 static void a_number_moves_to_any_kind_that_holds_it_exactly(void **state) {
     TRANSFER(state);
@@ -290,7 +291,8 @@ static void prefabs_can_be_reordered_renamed_and_dropped(void **state) {
 
 static void a_dropped_type_or_field_is_no_loss_even_if_its_name_is_used_again(void **state) {
     TRANSFER(state);
-    ens_type stats = describe(writer, "Stats", INT("hp", 5), INT("luck", 6)), gone = describe(writer, "Gone", INT("n", 1));
+    ens_type stats = describe(writer, "Stats", INT("hp", 5), INT("luck", 6)),
+             gone = describe(writer, "Gone", INT("n", 1));
     ens_entity entity = spawn_with(writer, stats);
     spawn_with(writer, gone);
     describe(reader, "Stats", INT("hp", 0), INT("luck", 1));
@@ -366,9 +368,15 @@ static void dice_go_on_under_a_new_name_or_are_dropped(void **state) {
 
 static void upgrades_that_make_no_sense_are_refused(void **state) {
     Game *game = *state;
-    const char *pairs[][2] = {{"A.x", "B.x"}, {"A", "A.x"}, {"prefab a", "rule a"}, {"widget a", "widget b"},
-                              {"A.", "A.x"},  {".x", ".y"}, {"", "A"},
-                              {NULL, "A"},    {"A", NULL}};
+    const char *pairs[][2] = {{"A.x", "B.x"},
+                              {"A", "A.x"},
+                              {"prefab a", "rule a"},
+                              {"widget a", "widget b"},
+                              {"A.", "A.x"},
+                              {".x", ".y"},
+                              {"", "A"},
+                              {NULL, "A"},
+                              {"A", NULL}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
         assert_status(ens_rename(game->book, 1, pairs[i][0], pairs[i][1]), ENS_ERROR_INVALID);
         assert_error(game, ENS_ERROR_INVALID, "");

@@ -8,7 +8,8 @@ static bool write_seed(const char *folder, int scene, unsigned settings, const e
     char path[4096];
     snprintf(path, sizeof path, "%s/seed-%d-%u", folder, scene, settings);
     FILE *file = fopen(path, "wb");
-    bool written = file && fputc((int)settings, file) != EOF && fwrite(bytes->bytes, 1, bytes->size, file) == bytes->size;
+    bool written =
+        file && fputc((int)settings, file) != EOF && fwrite(bytes->bytes, 1, bytes->size, file) == bytes->size;
     if (file && fclose(file) != 0) written = false;
     if (!written) perror(path);
     return written;
@@ -29,6 +30,10 @@ static bool write_seeds(ens_rulebook *book, const char *folder, int scene, bool 
     ens_world *world = ens_create_world(book, &(ens_world_desc){.seed = 1, .history_actions = 16});
     ens_buffer bytes = {0};
     bool written = world && !furnish(world);
+
+    /* No later edition could replay the banner, which it has dropped. */
+    ens_attachment banner;
+    if (written && !wants_saves && ens_attachments_of(world, CELLAR, &banner, 1)) ens_detach(world, banner);
     for (int i = 0; written && i < scene; i++) play_scene(world, i);
     written = written && !(wants_saves ? ens_save(world, &bytes) : record_scenes(world, scene, &bytes));
     for (unsigned edition = 0; written && edition < (wants_saves ? EDITIONS : THIRD_EDITION); edition++)

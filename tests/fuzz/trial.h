@@ -13,12 +13,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
-#define REQUIRE(world, condition)                                                                             \
-    do {                                                                                                      \
-        if (condition) break;                                                                                 \
-        fprintf(stderr, "%s:%d: %s is false. The last error: %s\n", __FILE__, __LINE__, #condition,           \
-                ens_last_error(world)->message);                                                              \
-        abort();                                                                                              \
+#define REQUIRE(world, condition)                                                                   \
+    do {                                                                                            \
+        if (condition) break;                                                                       \
+        fprintf(stderr, "%s:%d: %s is false. The last error: %s\n", __FILE__, __LINE__, #condition, \
+                ens_last_error(world)->message);                                                    \
+        abort();                                                                                    \
     } while (0)
 
 typedef struct Trial {

@@ -1,0 +1,1 @@
+ensue_add_program(make_samples make_samples.c)
