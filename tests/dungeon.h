@@ -228,6 +228,7 @@ static inline ens_status furnish(ens_world *world) {
     ens_set(world, CELLAR, Map, tiles[299], 7);
     ens_set_parent(world, HERO, CELLAR, ENS_NONE);
     ens_set_parent(world, HOUND, CELLAR, HERO);
+    ens_set_parent(world, ORC, CELLAR, ENS_NONE);
     ens_add(world, HERO, Numbers, .flag = true, .i8 = -8, .i16 = -16, .i32 = -32, .i64 = INT64_MIN, .u8 = 8, .u16 = 16,
             .u32 = 32, .u64 = UINT64_MAX, .single = 0.5F, .wide = -1e100);
     ens_schedule(world, (Bell), .after = 4);

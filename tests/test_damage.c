@@ -191,6 +191,34 @@ static void a_save_that_claims_a_huge_size_is_refused(void **state) {
     assert_refused(ens_load, reader, bytes->bytes, bytes->size, ENS_ERROR_CORRUPT, "should have");
 }
 
+static unsigned char *find_bytes(const ens_buffer *in, const void *bytes, size_t size) {
+    size_t at = 0;
+    while (at + size <= in->size && memcmp(in->bytes + at, bytes, size) != 0) at++;
+    assert_true(at + size <= in->size);
+    return in->bytes + at;
+}
+
+/* Each of four entities is under the one before. Then the last goes under the first, and the others under each other.
+ */
+static void parents_that_go_round_in_a_circle_are_refused(void **state) {
+    TRANSFER(state);
+    enum { CHILD_ROW = 16, HEAD_ROW = 8 };
+    ens_entity parent = ens_spawn(start(writer));
+    for (int i = 0; i < 3; i++) {
+        ens_entity child = ens_spawn(writer->world);
+        ens_set_parent(writer->world, child, parent, ENS_NONE);
+        parent = child;
+    }
+    assert_ok(ens_save(writer->world, bytes));
+    unsigned char *children = find_bytes(bytes, "\1\0\0\0\1\0\0\0\2\0\0\0\2\0\0\0", CHILD_ROW);
+    unsigned char *heads = find_bytes(bytes, "\2\0\0\0\1\0\0\0\3\0\0\0\1\0\0\0", (size_t)2 * HEAD_ROW);
+    children[0] = 3, children[(size_t)2 * CHILD_ROW] = 1;
+    heads[0] = 4, heads[(size_t)2 * HEAD_ROW] = 2;
+    seal_save(bytes->bytes, bytes->size);
+    start(reader);
+    assert_refused(ens_load, reader, bytes->bytes, bytes->size, ENS_ERROR_CORRUPT, "ens_children at slot 2");
+}
+
 /* The largest that a count, a slot and any number can be. */
 static const char *const HUGE_NUMBERS[] = {"\xFF\xFF\xFF\x07", "\xFF\xFF\xFF\xFF\x03",
                                            "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x01"};
@@ -254,6 +282,7 @@ int main(void) {
         DUNGEON_TEST(the_checksums_are_xxh64_at_every_length),
         DUNGEON_TEST(a_wrong_hash_is_found_before_the_replay_starts),
         DUNGEON_TEST(a_save_that_claims_a_huge_size_is_refused),
+        DUNGEON_TEST(parents_that_go_round_in_a_circle_are_refused),
         DUNGEON_TEST(a_huge_number_anywhere_in_a_save_takes_little_memory),
         DUNGEON_TEST(a_huge_number_anywhere_in_an_action_takes_little_memory),
     };

@@ -3,7 +3,7 @@
 
 #define SAVE      SAMPLES "/format-1.save"
 #define RECORDING SAMPLES "/format-1.recording"
-#define SAVE_HASH UINT64_C(0x8EA43D62D5C432B7)
+#define SAVE_HASH UINT64_C(0xE44E897237C1DC36)
 
 static void the_sample_save_has_its_values_and_hash(void **state) {
     TRANSFER(state);
