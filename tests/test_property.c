@@ -1,9 +1,8 @@
 /* Random operations, nested transactions and failing rules agree with a plain model, on state and on every notice.
  *
- * One script plays each step twice, on a real world and on the model, and what it sees must be the same.
- *
- *     ENSUE_FIRST_SEED=1000 ENSUE_SEEDS=5000    plays other seeds, or more
- *     ENSUE_VERBOSE=1                           prints every step, and not only one that differs */
+ * One script plays each step twice, on a real world and on the model, and what it sees must be the same. Where
+ * the world rewinds, undoes, loads or is cloned, the model goes back to a plain copy. property/seeds.h says how to play
+ * other seeds. */
 #include "property/model.h"
 #include "property/real.h"
 #include "property/script.h"
@@ -13,21 +12,16 @@ enum { DEFAULT_SEEDS = 240 };
 /* How often each kind of thing has happened. */
 typedef struct Tally {
     long notes[NOTE_KIND_COUNT], calls[RULES];
-    long audited, unwatched, freeing_at_once;
+    long audited, unwatched, freeing_at_once, replayed;
 } Tally;
 
 typedef struct Table {
     Setup setup;
-    Real real;
+    Real real, replayer;
     Model model;
-    Script on_real, on_model;
+    Script on_real, on_model, on_replayer;
     Tally tally;
 } Table;
-
-static uint64_t setting(const char *name, uint64_t otherwise) {
-    const char *text = getenv(name);
-    return text && *text ? strtoull(text, NULL, 10) : otherwise;
-}
 
 static bool needs_only(const Rule *rule, unsigned defined) {
     unsigned needed = terms_of(rule->aspect) | (is_event_rule(rule) || rule->type == NO_TYPE ? 0 : BIT(rule->type));
@@ -37,13 +31,18 @@ static bool needs_only(const Rule *rule, unsigned defined) {
 static Setup choose_setup(uint64_t seed) {
     /* Most are small, where operations collide. The rest straddle the ends of pages. */
     static const int crowds[] = {10, 70, 10, 24, 6, 10, 270, 24, 10, 70, 6, 24, 1060, 10, 70, 24, 10, 6, 24};
-    Random random = {seed * UINT64_C(0x9E3779B97F4A7C15)};
+    Random random = {seed * GOLDEN};
     Setup setup = {.seed = seed, .crowd = seed % 97 == 0 ? 2100 : crowds[seed % COUNT_OF(crowds)]};
     setup.steps = setup.crowd < 100 ? 100 : setup.crowd < 1000 ? 20 : 8;
     setup.audit = one_in(&random, 4);
     setup.has_links = !one_in(&random, 5);
-    setup.kernel = (ens_kernel)below(&random, ENS_KERNEL_NEON + 1);
-    if (!ens_kernel_available(setup.kernel)) setup.kernel = ENS_KERNEL_BEST;
+    setup.kernel = choose_kernel(&random);
+
+    /* The rest leave the world as light as it can be, and let rules keep pointers from one call to the next. */
+    bool is_followed = !one_in(&random, 3);
+    setup.keeps_history = is_followed && !one_in(&random, 5);
+    setup.hashes = is_followed && !one_in(&random, 3);
+    setup.is_recorded = is_followed && !one_in(&random, 3);
 
     /* The library journals less when less is read, so that varies: from everything down to nothing at all. */
     bool unwatched = one_in(&random, 4), bare = unwatched && !one_in(&random, 3);
@@ -87,7 +86,8 @@ static void compare_step(const Table *table, int step) {
              step, setup->crowd, setup->audit, setup->scanned);
 }
 
-static void play_seed(Table *table, uint64_t seed, bool verbose) {
+static void play_seed(void *state, uint64_t seed, bool verbose) {
+    Table *table = state;
     Rolls rolls;
     table->setup = choose_setup(seed);
     count_setup(&table->tally, &table->setup);
@@ -95,6 +95,12 @@ static void play_seed(Table *table, uint64_t seed, bool verbose) {
     start_model(&table->model, &table->setup, &rolls);
     start_script(&table->on_real, &table->real.side, &table->setup);
     start_script(&table->on_model, &table->model.side, &table->setup);
+    if (table->setup.is_recorded) {
+        start_real(&table->replayer, &table->setup, &rolls);
+        start_script(&table->on_replayer, &table->replayer.side, &table->setup);
+        table->real.replayer = &table->replayer;
+        start_recording(&table->real);
+    }
     for (int step = 0; step < table->setup.steps; step++) {
         if (verbose) print_error("seed %llu, step %d\n", (unsigned long long)seed, step);
         play_step(&table->on_real);
@@ -103,7 +109,10 @@ static void play_seed(Table *table, uint64_t seed, bool verbose) {
         count_notes(&table->tally, &table->on_real.trace);
         if (verbose) print_story(&table->on_real.trace, table->on_real.trace.count);
     }
+    replay_recording(&table->real);
+    table->tally.replayed += table->real.replayed;
     stop_real(&table->real);
+    stop_real(&table->replayer);
 }
 
 static void assert_everything_happened(const Tally *tally) {
@@ -113,6 +122,7 @@ static void assert_everything_happened(const Tally *tally) {
     for (int i = 0; i < RULES; i++) {
         if (!tally->calls[i]) fail_msg("the rule \"%s\" never ran", rules[i].name);
     }
+    assert_true(tally->replayed > 0);
     assert_true(tally->audited > 0);
     assert_true(tally->unwatched > 0);
     assert_true(tally->freeing_at_once > 0);
@@ -120,9 +130,7 @@ static void assert_everything_happened(const Tally *tally) {
 
 static void the_world_agrees_with_the_model(void **state) {
     Table *table = *state;
-    uint64_t first = setting("ENSUE_FIRST_SEED", 1), seeds = setting("ENSUE_SEEDS", DEFAULT_SEEDS);
-    for (uint64_t i = 0; i < seeds; i++) play_seed(table, first + i, setting("ENSUE_VERBOSE", 0) != 0);
-    if (seeds >= DEFAULT_SEEDS) assert_everything_happened(&table->tally);
+    if (play_seeds(play_seed, table, DEFAULT_SEEDS)) assert_everything_happened(&table->tally);
 }
 
 static int set_table(void **state) {
@@ -133,6 +141,8 @@ static int set_table(void **state) {
 static int clear_table(void **state) {
     Table *table = *state;
     stop_real(&table->real);
+    stop_real(&table->replayer);
+    free(table->on_replayer.trace.notes);
     free(table->on_real.trace.notes);
     free(table->on_model.trace.notes);
     free(table);

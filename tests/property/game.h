@@ -2,12 +2,11 @@
 #ifndef ENSUE_TESTS_PROPERTY_GAME_H
 #define ENSUE_TESTS_PROPERTY_GAME_H
 
-#include "../support.h"
+#include "seeds.h"
 
 #include <math.h>
 
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
-#define BIT(position)   (1U << (position))
+#define BIT(position) (1U << (position))
 
 /* The id of an entity, timer or attachment. */
 typedef uint64_t Id;
@@ -32,6 +31,9 @@ ENS_COMPONENT(Label, (ens_text, text), (int32_t, width));
 ENS_COMPONENT(Aim, (ens_entity, target), (int32_t, range));   /* a link that clears */
 ENS_COMPONENT(Leash, (ens_entity, target), (int32_t, range)); /* a link that destroys */
 ENS_SINGLETON(Score, (int64_t, points), (int32_t, round, 1));
+
+/* What rules go by in a run that is recorded. No rule watches it, and no survey shows it. */
+ENS_SINGLETON(Purse, (int32_t, fuel), (int32_t, salt));
 
 /* Scripts write the types before CHILD directly. */
 typedef enum Type { BODY, STUNNED, GRID, GAUGE, TILE, LABEL, AIM, LEASH, SCORE, CHILD, TYPES, NO_TYPE } Type;
@@ -301,6 +303,8 @@ typedef struct Setup {
     bool has_rule[RULES];
     bool has_links;
     bool audit;
+    bool keeps_history, hashes; /* each makes the world journal everything */
+    bool is_recorded;           /* so its rules must go by the state alone */
     ens_kernel kernel;
 } Setup;
 

@@ -12,6 +12,10 @@ static void open_transaction(Model *model) {
     model->opened[model->depth++].had_failed = model->failure != ENS_OK;
 }
 
+static void look_afresh(Model *model) {
+    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], model->state.entities);
+}
+
 static void forget_the_dead(State *state) {
     free_held(&state->entity_slots);
     free_held(&state->timer_slots);
@@ -28,7 +32,7 @@ static ens_status close_transaction(Model *model, bool keep) {
     if (failure || !keep) copy_state(&model->state, &model->opened[model->depth].state);
     if (model->rules_running) return failure;
     if (!model->opened[model->depth].had_failed) model->failure = ENS_OK;
-    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], model->state.entities);
+    look_afresh(model);
     if (!model->depth) forget_the_dead(&model->state);
     return failure;
 }
@@ -418,6 +422,20 @@ static ens_status model_commit(Side *side) {
 static void model_abort(Side *side) { close_transaction(model_of(side), false); }
 static void model_fail_action(Side *side) { report(model_of(side), ENS_ERROR_RULE); }
 
+static Purse model_read_purse(Side *side) { return state_of(side)->counters.purse; }
+static void model_write_purse(Side *side, Purse purse) { state_of(side)->counters.purse = purse; }
+
+/* History. A moment is a copy, and every way of going to it is the same. */
+
+static void model_hash(Side *side) { (void)side; }
+static void model_keep_moment(Side *side, int number) { copy_state(&model_of(side)->moments[number], state_of(side)); }
+
+static void model_go_to_moment(Side *side, int number, Way way) {
+    (void)way;
+    copy_state(state_of(side), &model_of(side)->moments[number]);
+    look_afresh(model_of(side));
+}
+
 static const Side model_side = {
     .alive = model_alive,
     .find = model_find,
@@ -454,6 +472,13 @@ static const Side model_side = {
     .commit = model_commit,
     .abort = model_abort,
     .fail_action = model_fail_action,
+    .read_purse = model_read_purse,
+    .write_purse = model_write_purse,
+    .begin_preview = model_begin,
+    .end_preview = model_abort,
+    .hash = model_hash,
+    .keep_moment = model_keep_moment,
+    .go_to_moment = model_go_to_moment,
 };
 
 /* `rolls` are the first rolls of each stream in a world with this setup. */
@@ -469,7 +494,7 @@ static void start_model(Model *model, const Setup *setup, const Rolls *rolls) {
     world->id = WORLD;
     world->alive = true;
     give_defaults(world, SCORE);
-    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], state->entities);
+    look_afresh(model);
     for (int i = 0; i < RULES; i++) {
         if (setup->has_rule[i] && rules[i].step == ENS_STEP_EVERY && !terms_of(rules[i].aspect))
             start_every(state, &rules[i], WORLD);

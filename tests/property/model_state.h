@@ -97,6 +97,7 @@ typedef struct State {
     struct {
         int64_t now, timers_ordered;
         int rolled[STREAMS];
+        Purse purse;
         int emitted_ahead; /* by the current beat */
     } counters;
 } State;
@@ -134,6 +135,7 @@ typedef struct Model {
     Entities looked[PHASES]; /* what the watchers of each phase saw last; checks go by the first */
     Entities earlier;        /* what the running watchers saw the time before */
     State before_changeset;
+    State moments[MOMENTS];
     Value scratch;
 } Model;
 

@@ -3,17 +3,9 @@
 #ifndef ENSUE_TESTS_PROPERTY_REAL_H
 #define ENSUE_TESTS_PROPERTY_REAL_H
 
+#include "real_history.h"
 #include "real_rulebook.h"
-#include "side.h"
 
-typedef struct Real {
-    Side side;
-    ens_world *world;
-    ens_changes *changes;
-    ens_error surprise; /* the first error of a kind that no script provokes */
-} Real;
-
-static ens_world *world_of(Side *side) { return ((Real *)side)->world; }
 static ens_entity handle(Id id) { return (ens_entity){id}; }
 
 /* Every event is laid out as an Act is. */
@@ -158,7 +150,7 @@ static ens_status write_to(ens_world *world, ens_changes *changes, const Write *
 static ens_status real_write(Side *side, const Write *write) { return write_to(world_of(side), NULL, write); }
 
 static ens_status real_apply(Side *side, const Write *writes, int count) {
-    ens_changes *changes = ((Real *)side)->changes;
+    ens_changes *changes = real_of(side)->changes;
     Id stand_ins[MAX_CHANGES];
     for (int i = 0, spawns = 0; i < count; i++) {
         Write write = writes[i];
@@ -291,6 +283,9 @@ static ens_status real_commit(Side *side) { return ens_commit(world_of(side)); }
 static void real_abort(Side *side) { ens_abort(world_of(side)); }
 static void real_fail_action(Side *side) { ens_fail(world_of(side), "the script fails"); }
 
+static Purse real_read_purse(Side *side) { return *ens_get(world_of(side), ENS_WORLD, Purse); }
+static void real_write_purse(Side *side, Purse purse) { *ens_edit(world_of(side), ENS_WORLD, Purse) = purse; }
+
 static const Side real_side = {
     .alive = real_alive,
     .find = real_find,
@@ -327,6 +322,13 @@ static const Side real_side = {
     .commit = real_commit,
     .abort = real_abort,
     .fail_action = real_fail_action,
+    .read_purse = real_read_purse,
+    .write_purse = real_write_purse,
+    .begin_preview = real_begin_preview,
+    .end_preview = real_end_preview,
+    .hash = real_hash,
+    .keep_moment = real_keep_moment,
+    .go_to_moment = real_go_to_moment,
 };
 
 static void note_surprise(const ens_error *error, void *user) {
@@ -352,7 +354,7 @@ static void start_real(Real *real, const Setup *setup, Rolls *rolls) {
                            .audit = setup->audit,
                            .kernel = setup->kernel,
                            .logger = {note_surprise, real}};
-    *real = (Real){.side = real_side, .world = ens_create_world(book, &desc)};
+    *real = (Real){.side = real_side, .setup = setup, .settings = desc, .world = ens_create_world(book, &desc)};
     ens_destroy_rulebook(book);
     assert_non_null(real->world);
     real->changes = ens_create_changes(real->world);
@@ -361,6 +363,7 @@ static void start_real(Real *real, const Setup *setup, Rolls *rolls) {
 static void stop_real(Real *real) {
     ens_destroy_changes(real->changes);
     ens_destroy_world(real->world);
+    free_history(real);
     *real = (Real){0};
 }
 

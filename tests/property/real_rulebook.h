@@ -95,7 +95,7 @@ static void define_rule(ens_rulebook *book, const Rule *rule, ens_rule_fn *run) 
 static ens_rulebook *create_rulebook(const Setup *setup, ens_rule_fn *run) {
     ens_rulebook *book = ens_create_rulebook(NULL);
     assert_non_null(book);
-    ens_define(book, Body, Stunned, Grid, Gauge, Tile, Aim, Leash, Score, Act, Strike, Tidy);
+    ens_define(book, Body, Stunned, Grid, Gauge, Tile, Aim, Leash, Score, Purse, Act, Strike, Tidy);
     if (setup->types & BIT(LABEL)) ens_define(book, Label);
     for (Type type = 0; type < TYPES; type++) {
         if (setup->scanned & BIT(type)) ens_scan_raw(book, type_handle(type));

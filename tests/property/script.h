@@ -2,7 +2,7 @@
 #ifndef ENSUE_TESTS_PROPERTY_SCRIPT_H
 #define ENSUE_TESTS_PROPERTY_SCRIPT_H
 
-#include "script_reads.h"
+#include "script_history.h"
 #include "script_writes.h"
 
 enum { MAX_NESTING = 4, LARGEST_STEP = 1024 };
@@ -96,17 +96,19 @@ static void run_loop(Script *script) {
 
 /* Transactions and actions. */
 
-static void expire_pointers(Script *script) { script->epoch++; }
-
 static void transact(Script *script) {
     Side *side = script->side;
-    ens_status status = side->begin(side);
+    bool is_preview = !script->call && chance(script, 4);
+    ens_status status = is_preview ? side->begin_preview(side) : side->begin(side);
     int depth = ++script->transactions;
     note(script, status ? BEGAN_DOOMED : depth > 1 ? BEGAN_NESTED : BEGAN, depth, status);
     expire_pointers(script);
     operate(script, 6);
     script->transactions--;
-    if (chance(script, 3)) {
+    if (is_preview) {
+        side->end_preview(side);
+        note(script, PREVIEWED, depth);
+    } else if (chance(script, 3)) {
         side->abort(side);
         note(script, script->call ? RULE_ABORTED : ABORTED, depth);
     } else {
@@ -116,11 +118,7 @@ static void transact(Script *script) {
     expire_pointers(script);
 }
 
-static void flush(Script *script) {
-    ens_status status = script->side->flush(script->side);
-    note(script, status ? FLUSH_FAILED : FLUSHED, status);
-    expire_pointers(script);
-}
+static void flush(Script *script) { flush_writes(script); }
 
 static void input(Script *script) {
     Event event = choose_event(script);
@@ -157,28 +155,47 @@ static void survey_if_small(Script *script) {
 
 /* The mix. */
 
+typedef enum Place { ANYWHERE, NESTS, OUTERMOST } Place;
+
 static const struct {
     void (*run)(Script *);
     int for_host, for_rules; /* weights */
-    bool nests;
+    Place place;
 } operations[] = {
-    {spawn, 8, 6, false},           {spawn_crowd, 2, 1, false},
-    {destroy_one, 5, 5, false},     {add_one, 12, 12, false},
-    {remove_one, 7, 7, false},      {set_one, 10, 10, false},
-    {reparent_one, 4, 4, false},    {edit, 10, 10, false},
-    {edit_again, 10, 10, false},    {write_in_vain, 4, 4, false},
-    {apply_changeset, 7, 4, false}, {use_timers, 4, 4, false},
-    {use_attachments, 4, 3, false}, {roll, 2, 2, false},
-    {look_up, 5, 5, false},         {read_dead, 1, 2, false},
-    {survey_if_small, 1, 1, false}, {fail_action, 1, 1, false},
-    {run_loop, 10, 10, true},       {transact, 8, 8, true},
-    {flush, 5, 0, false},           {input, 7, 0, false},
-    {advance, 4, 0, false},         {emit, 0, 12, false},
-    {resolve, 0, 3, true},
+    {spawn, 8, 6, ANYWHERE},
+    {spawn_crowd, 2, 1, ANYWHERE},
+    {destroy_one, 5, 5, ANYWHERE},
+    {add_one, 12, 12, ANYWHERE},
+    {remove_one, 7, 7, ANYWHERE},
+    {set_one, 10, 10, ANYWHERE},
+    {reparent_one, 4, 4, ANYWHERE},
+    {edit, 10, 10, ANYWHERE},
+    {edit_again, 10, 10, ANYWHERE},
+    {write_in_vain, 4, 4, ANYWHERE},
+    {apply_changeset, 7, 4, ANYWHERE},
+    {use_timers, 4, 4, ANYWHERE},
+    {use_attachments, 4, 3, ANYWHERE},
+    {roll, 2, 2, ANYWHERE},
+    {look_up, 5, 5, ANYWHERE},
+    {read_dead, 1, 2, ANYWHERE},
+    {survey_if_small, 1, 1, ANYWHERE},
+    {fail_action, 1, 1, ANYWHERE},
+    {run_loop, 10, 10, NESTS},
+    {transact, 8, 8, NESTS},
+    {flush, 5, 0, ANYWHERE},
+    {input, 7, 0, ANYWHERE},
+    {advance, 4, 0, ANYWHERE},
+    {emit, 0, 12, ANYWHERE},
+    {resolve, 0, 3, NESTS},
+    {check_hash, 2, 0, ANYWHERE},
+    {keep_moment, 4, 0, OUTERMOST},
+    {travel, 4, 0, OUTERMOST},
+    {act_and_undo, 2, 0, OUTERMOST},
 };
 
 static int weight_of(const Script *script, int operation) {
-    if (operations[operation].nests && script->nesting >= MAX_NESTING) return 0;
+    Place place = operations[operation].place;
+    if ((place == NESTS && script->nesting >= MAX_NESTING) || (place == OUTERMOST && script->nesting)) return 0;
     return script->call ? operations[operation].for_rules : operations[operation].for_host;
 }
 
@@ -189,19 +206,27 @@ static int choose_operation(Script *script) {
     return operation;
 }
 
+static void refuel(Script *script) {
+    Side *side = script->side;
+    script->fuel = choose(script, 24);
+    if (script->setup->is_recorded && side->read_purse(side).fuel < 4)
+        side->write_purse(side, (Purse){script->fuel, choose(script, 1 << 20)});
+}
+
 /* Runs from one to `most` operations. Rules stop when their fuel is spent, which is why every action ends. */
 static void operate(Script *script, int most) {
     for (int left = 1 + choose(script, most); left > 0 && !script->leaving; left--) {
         if (!script->call) {
-            script->fuel = choose(script, 24);
+            refuel(script);
         } else if (script->fuel-- <= 0) {
             return;
         }
         drop_expired_loans(script);
         int operation = choose_operation(script);
-        script->nesting += operations[operation].nests;
+        bool nests = operations[operation].place == NESTS;
+        script->nesting += nests;
         operations[operation].run(script);
-        script->nesting -= operations[operation].nests;
+        script->nesting -= nests;
     }
 }
 
@@ -250,8 +275,7 @@ static bool may_go_unheard(Script *script, const Call *call) {
     return false;
 }
 
-static bool react(void *user, const Call *call) {
-    Script *script = user;
+static bool follow_habit(Script *script, const Call *call) {
     const Call *outer = script->call;
     Habit habit = call->rule->habit;
     bool allowed = true;
@@ -267,6 +291,40 @@ static bool react(void *user, const Call *call) {
         if (call->notice && !script->leaving) note_call(script, call); /* what it was shown must not have moved */
     }
     script->call = outer;
+    return allowed;
+}
+
+/* Replaces what the script remembers with what the state and the call say. */
+static void start_from_state(Script *script, const Call *call, Purse purse) {
+    uint64_t occasion = fold(fold((uint64_t)(call->rule - rules), call->entity), call->notice);
+    script->random = random_from(fold((uint64_t)purse.salt, (uint64_t)purse.fuel), occasion);
+    script->fuel = purse.fuel;
+    script->nesting = 0;
+    if (call->rule->habit != ACTS || !purse.fuel) return;
+
+    Ids everyone;
+    script->side->everyone(script->side, &everyone);
+    script->population = everyone.count;
+    script->known.count = 0;
+    for (int i = 0; i < everyone.count; i++) remember(script, everyone.items[i]);
+    script->recent = script->destroyed = script->timer = script->attachment = 0;
+    memset(script->loans, 0, sizeof script->loans);
+}
+
+/* A replay has no host's script, so a recorded rule can use nothing that the host or an earlier rule left there. */
+static bool react(void *user, const Call *call) {
+    Script *script = user;
+    Side *side = script->side;
+    if (script->call || !script->setup->is_recorded) return follow_habit(script, call);
+    Random random = script->random;
+    int nesting = script->nesting;
+    Purse purse = side->read_purse(side);
+    script->leaving = false; /* it was an earlier action that failed, since this rule has started */
+    start_from_state(script, call, purse);
+    bool allowed = follow_habit(script, call);
+    if (script->fuel != purse.fuel) side->write_purse(side, (Purse){script->fuel > 0 ? script->fuel : 0, purse.salt});
+    script->random = random;
+    script->nesting = nesting;
     return allowed;
 }
 

@@ -6,18 +6,6 @@
 #include "side.h"
 #include "trace.h"
 
-/* Draw at most once in an expression, or a seed would play differently with another compiler. */
-typedef struct Random {
-    uint64_t state;
-} Random;
-
-static int below(Random *random, int limit) {
-    random->state = random->state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((random->state >> 32) * (uint64_t)limit >> 32);
-}
-
-static bool one_in(Random *random, int odds) { return below(random, odds) == 0; }
-
 /* A writable pointer that the script has kept. */
 typedef struct Loan {
     void *value; /* NULL for none */
@@ -27,6 +15,11 @@ typedef struct Loan {
 } Loan;
 
 enum { LOANS = 6 };
+
+typedef struct Keepsake {
+    int age; /* 0 if the moment has yet to be kept, and higher for later ones */
+    bool in_history;
+} Keepsake;
 
 typedef struct Script {
     Side *side;
@@ -41,6 +34,9 @@ typedef struct Script {
     Loan loans[LOANS];
     int epoch;    /* rises whenever pointers expire */
     int removals; /* rises whenever a component may have gone */
+
+    Keepsake moments[MOMENTS];
+    int moments_kept;
 
     const Call *call; /* NULL for the host */
     int fuel;         /* the operations left to rules, until the host's next one */

@@ -4,11 +4,6 @@
 
 #include "script_choices.h"
 
-/* Small numbers stay legible in a digest, as one hexadecimal byte each. */
-static uint64_t fold(uint64_t digest, uint64_t number) {
-    return (digest << 8 | digest >> 56) + (digest >> 48) * UINT64_C(0x9E3779B97F4A7C15) + number;
-}
-
 static uint64_t digest_value(Script *script, Type type, const void *value) {
     uint64_t digest = value != NULL;
     for (int i = 0; value && i < types[type].field_count; i++) {

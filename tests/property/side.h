@@ -86,6 +86,21 @@ typedef struct Call {
     void *context;              /* the side's own */
 } Call;
 
+enum { MOMENTS = 3 };
+
+/* The ways to reach a moment. Those from BY_LOAD on empty the history, and the last two replace the world. */
+typedef enum Way {
+    BY_REWIND,
+    BY_STEPS,
+    BY_ONE_UNDO,
+    BY_ONE_REDO,
+    BY_LOAD,
+    BY_REUSED_CLONE,
+    BY_LOAD_ELSEWHERE,
+    BY_NEW_CLONE,
+    WAYS
+} Way;
+
 typedef struct Side Side;
 
 struct Side {
@@ -134,6 +149,15 @@ struct Side {
     ens_status (*commit)(Side *);
     void (*abort)(Side *);
     void (*fail_action)(Side *);
+
+    Purse (*read_purse)(Side *);
+    void (*write_purse)(Side *, Purse);
+
+    ens_status (*begin_preview)(Side *);
+    void (*end_preview)(Side *);
+    void (*hash)(Side *);                    /* after a flush */
+    void (*keep_moment)(Side *, int number); /* likewise */
+    void (*go_to_moment)(Side *, int number, Way);
 };
 
 #endif

@@ -60,6 +60,19 @@
     X(ABORTED, "depth")                                      \
     X(RULE_COMMITTED, "depth")                               \
     X(RULE_ABORTED, "depth")                                 \
+    X(PREVIEWED, "depth")                                    \
+    X(HASHED, "")                                            \
+    X(HASHED_IN_TRANSACTION, "")                             \
+    X(KEPT_MOMENT, "moment")                                 \
+    X(REWOUND, "moment")                                     \
+    X(STEPPED, "moment")                                     \
+    X(UNDID, "moment")                                       \
+    X(REDID, "moment")                                       \
+    X(WENT_FORWARD, "moment")                                \
+    X(LOADED, "moment")                                      \
+    X(CLONED_BACK, "moment")                                 \
+    X(LOADED_ELSEWHERE, "moment")                            \
+    X(MOVED_TO_CLONE, "moment")                              \
     X(FAILED, "")                                            \
     X(EVENT_CALL, "entity, timer, target, amount")           \
     X(EVERY_CALL, "entity, timer")                           \
