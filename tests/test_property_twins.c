@@ -81,8 +81,8 @@ static void compare_state(Twin *twin) {
     ens_world *world = twin->player.world;
     expect(twin, !twin->player.seat.surprise.status);
     expect(twin, survey(world) == course->results[course->step].survey);
-    if (one_in(&twin->random, twin->hash_odds)) expect(twin, ens_hash(world) == present_hash(twin));
     expect(twin, ens_save(world, &twin->save) == ENS_OK && same_bytes(&twin->save, &course->save));
+    if (one_in(&twin->random, twin->hash_odds)) expect(twin, ens_hash(world) == present_hash(twin));
 }
 
 /* Why. */

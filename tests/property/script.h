@@ -263,16 +263,18 @@ static bool check(Script *script, const Call *call) {
 }
 
 /* An attached watcher hears of its subject's death unless the holder died first. When both die of one cause, that
- * order is only certain if the holder can have died of nothing but being below the subject. */
+ * order is only certain if the holder is below the subject, and no leash lets death travel upwards. */
 static bool may_go_unheard(Script *script, const Call *call) {
     Side *side = script->side;
     if (!call->notice || !call->holder || is_alive(script, call->holder)) return false;
-    for (Id at = call->holder; at != call->entity;) {
+    bool is_below = false;
+    for (Id at = call->holder; at;) {
         const ens_child *child = side->find_last(side, at, CHILD);
-        if (!child || side->find_last(side, at, LEASH)) return true;
-        at = child->parent.id;
+        if (call->holder != call->entity && side->find_last(side, at, LEASH)) return true;
+        is_below |= at == call->entity;
+        at = child ? child->parent.id : 0;
     }
-    return false;
+    return !is_below;
 }
 
 static bool follow_habit(Script *script, const Call *call) {

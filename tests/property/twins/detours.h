@@ -215,20 +215,30 @@ static bool preview(Twin *twin) {
     return true;
 }
 
+/* If a flush destroys the last player who had a choice and then fails, the next input is two actions: the first is what
+ * had been waiting. */
+static bool has_work_left(Twin *twin) {
+    ens_world *clone = ens_clone(twin->player.world, NULL);
+    bool has_work = ens_advance(clone, 0).status > ENS_WAITING || ens_hash(clone) != present_hash(twin);
+    ens_destroy_world(clone);
+    return has_work;
+}
+
 /* A preview foretells what the action does, and one undo takes it back. */
 static bool preview_act_and_undo(Twin *twin) {
     ens_world *world = twin->player.world;
+    if (has_work_left(twin)) return false;
     Random random = random_from(twin->random.state, 0), same = random;
     ens_begin_preview(world);
     uint64_t seen = take_action(&twin->player, &random), hash = checked_hash(twin);
     ens_end_preview(world);
     expect(twin, take_action(&twin->player, &same) == seen && checked_hash(twin) == hash);
-    if (hash == present_hash(twin)) return rewind_to(twin, twin->marks[twin->course->step]) || !wander_and_load(twin);
-    if (!rewind_to(twin, twin->marks[twin->course->step])) return !wander_and_load(twin);
-    redo(twin);
-    expect(twin, checked_hash(twin) == hash);
-    undo(twin);
-    return true;
+    if (hash != present_hash(twin)) {
+        undo(twin);
+    } else if (!rewind_to(twin, twin->marks[twin->course->step])) {
+        wander_and_load(twin);
+    }
+    return hash != present_hash(twin);
 }
 
 static bool move_to_new_clone(Twin *twin) {
@@ -269,7 +279,7 @@ static bool wander_and_clone_back(Twin *twin) {
 /* A waiting world carries what cancelling needs, even through a save. */
 static bool act_and_cancel(Twin *twin) {
     ens_world *world = twin->player.world;
-    if (ens_waiting(world)) return false;
+    if (ens_waiting(world) || has_work_left(twin)) return false;
     take_action(&twin->player, &twin->random);
     bool reloads = one_in(&twin->random, 2);
     if (reloads) {

@@ -56,7 +56,6 @@ static void fill_world(ens_world *world) {
     }
 }
 
-/* The write through the kept pointer always changes something, since a new loan alone might count as a write. */
 static uint64_t make_writes(Player *player, Random *random) {
     ens_world *world = player->world;
     uint64_t seen = 0;
