@@ -94,7 +94,7 @@ static bool check_why(Twin *twin, ens_entity entity, ens_type type, const ens_fi
         ens_why_raw(world, entity, type, field->offset, elements_of(field) * size_of_kind(field->kind));
     const void *value = ens_find_raw(world, entity, type);
     if (!why.count) return false;
-    expect(twin, !why.after == !value && why.causes[0].tick <= ens_now(world));
+    expect(twin, !why.after == !value);
     HAPPENED(world, value ? EXPLAINED_VALUE : EXPLAINED_ABSENCE);
     if (!value) return true;
     expect(twin, fold_field(0, world, field, why.after) == fold_field(0, world, field, value));

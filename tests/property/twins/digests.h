@@ -67,11 +67,9 @@ static uint64_t fold_components(uint64_t digest, const ens_world *world, ens_ent
     return fold(digest, ens_parent(world, entity).id);
 }
 
-/* It leaves out `earlier_cause`, which counts the beats of a world's detours too; and a watcher's cause, since the
- * settings decide whether a write that changed nothing can be that. */
+/* It leaves out the causes. */
 static uint64_t fold_beat(uint64_t digest, const ens_world *world, const ens_beat *beat) {
     digest = fold(fold(digest, beat->kind), beat->outcome);
-    if (beat->kind != ENS_BEAT_WATCHER) digest = fold(digest, (uint64_t)beat->cause);
     digest = fold_string(fold_string(fold(digest, beat->entity.id), beat->rule), beat->reason);
     return fold_value(fold(digest, beat->event.key), world, beat->event, beat->payload);
 }

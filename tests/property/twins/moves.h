@@ -11,11 +11,15 @@ typedef struct Player {
     Weather *weather; /* kept from move to move; NULL if its loan has ended */
 } Player;
 
+/* Causes count only until a watcher in a phase runs. From there they go by the last write, and the settings decide
+ * whether one that changed nothing can be that. `earlier_cause` never counts, since it spans a world's detours. */
 static void note_commit(const ens_world *world, const ens_action *action) {
     Seat *seat = seat_of(world);
     seat->beats = fold(seat->beats, (uint64_t)action->tick);
+    bool causes_count = true;
     for (const ens_beat *beat = action->beats; beat < action->beats + action->count; beat++) {
-        seat->beats = fold_beat(seat->beats, world, beat);
+        causes_count &= beat->kind != ENS_BEAT_WATCHER;
+        seat->beats = fold(fold_beat(seat->beats, world, beat), causes_count ? (uint64_t)beat->cause : 0);
         seat->tally->beats[beat->kind]++;
         tell(world, "    beat of kind %d, %s, from %s, caused by %d: %llx\n", (int)beat->kind,
              beat->event.key ? beat->event.name : "no event", beat->rule ? beat->rule : "no rule", (int)beat->cause,
