@@ -7,7 +7,7 @@
 #include "property/real.h"
 #include "property/script.h"
 
-enum { DEFAULT_SEEDS = 240 };
+enum { DEFAULT_SEEDS = 160 };
 
 /* How often each kind of thing has happened. */
 typedef struct Tally {

@@ -35,7 +35,7 @@ static int start_course(Table *table, uint64_t seed, Manner manner, bool verbose
     Player *plain = &table->plain;
     plain->seat = (Seat){.manner = manner,
                          .crowd = seed % 23 ? crowds[seed % COUNT_OF(crowds)] : 400,
-                         .last_death = seed % 4 ? 1000 : 5,
+                         .last_death = seed % 4 ? 1000 : 2,
                          .tally = &table->tally,
                          .verbose = verbose};
     ens_world_desc settings = seated(plain, (ens_world_desc){.seed = seed});

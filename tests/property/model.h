@@ -12,10 +12,6 @@ static void open_transaction(Model *model) {
     model->opened[model->depth++].had_failed = model->failure != ENS_OK;
 }
 
-static void look_afresh(Model *model) {
-    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], model->state.entities);
-}
-
 static void forget_the_dead(State *state) {
     free_held(&state->entity_slots);
     free_held(&state->timer_slots);
@@ -421,20 +417,6 @@ static ens_status model_commit(Side *side) {
 
 static void model_abort(Side *side) { close_transaction(model_of(side), false); }
 static void model_fail_action(Side *side) { report(model_of(side), ENS_ERROR_RULE); }
-
-static Purse model_read_purse(Side *side) { return state_of(side)->counters.purse; }
-static void model_write_purse(Side *side, Purse purse) { state_of(side)->counters.purse = purse; }
-
-/* History. A moment is a copy, and every way of going to it is the same. */
-
-static void model_hash(Side *side) { (void)side; }
-static void model_keep_moment(Side *side, int number) { copy_state(&model_of(side)->moments[number], state_of(side)); }
-
-static void model_go_to_moment(Side *side, int number, Way way) {
-    (void)way;
-    copy_state(state_of(side), &model_of(side)->moments[number]);
-    look_afresh(model_of(side));
-}
 
 static const Side model_side = {
     .alive = model_alive,

@@ -1,4 +1,4 @@
-/* The model's writes: entities, components, children, changesets, timers, attachments and dice. */
+/* The model's writes: entities, components, children, changesets, timers, attachments, dice and moments. */
 #ifndef ENSUE_TESTS_PROPERTY_MODEL_WRITES_H
 #define ENSUE_TESTS_PROPERTY_MODEL_WRITES_H
 
@@ -275,5 +275,23 @@ static int32_t model_roll(Side *side, int stream) {
 }
 
 static int64_t model_now(Side *side) { return state_of(side)->counters.now; }
+
+static Purse model_read_purse(Side *side) { return state_of(side)->counters.purse; }
+static void model_write_purse(Side *side, Purse purse) { state_of(side)->counters.purse = purse; }
+
+/* History. A moment is a copy, and every way of going to it is the same. */
+
+static void look_afresh(Model *model) {
+    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], model->state.entities);
+}
+
+static void model_hash(Side *side) { (void)side; }
+static void model_keep_moment(Side *side, int number) { copy_state(&model_of(side)->moments[number], state_of(side)); }
+
+static void model_go_to_moment(Side *side, int number, Way way) {
+    (void)way;
+    copy_state(state_of(side), &model_of(side)->moments[number]);
+    look_afresh(model_of(side));
+}
 
 #endif
