@@ -4,7 +4,7 @@
  * property/seeds.h says how to play other seeds. */
 #include "property/twins/detours.h"
 
-enum { TWIN_SEEDS = 24, PAUSE_SEEDS = 40, TWINS = 3 };
+enum { TWIN_SEEDS = 32, PAUSE_SEEDS = 32, TWINS = 3 };
 
 typedef struct Table {
     Tally tally;
