@@ -140,7 +140,9 @@ static void redo(Twin *twin) {
 
 /* Detours. Each returns whether it took place. */
 
+/* A rewind that failed may have left writes, and a move starts with none. */
 static void wander(Twin *twin) {
+    ens_flush(twin->player.world);
     for (int left = 1 + below(&twin->random, 3); left > 0; left--) play_move(&twin->player, &twin->random);
 }
 
