@@ -9,7 +9,7 @@ sources=()
 while IFS= read -r file; do sources+=("$file"); done < <(
     find include src tests examples bench -name '*.[ch]' -o -name '*.cpp' | sort
 )
-scripts=(.ci/run scripts/*.sh bench/*.sh)
+scripts=(.ci/run scripts/*.sh bench/*.sh tests/fuzz/*.sh)
 clang_format=$(llvm_tool clang-format)
 status=0
 

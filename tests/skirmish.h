@@ -98,7 +98,8 @@ static inline bool is_negative(const ens_call *call) { return ens_after(call, He
 
 /* Says each beat as its kind, event or rule, and cause: "input(Damage) event(Note)<0". */
 static inline void tell_beats(const ens_world *world, const ens_action *action) {
-    static const char *const kinds[] = {"?", "writes", "input", "event", "timer", "system", "watcher", "ending"};
+    static const char *const kinds[] = {"?",      "writes",  "input",  "event",  "timer",
+                                        "system", "watcher", "ending", "answer", "cancel"};
     for (uint32_t i = 0; i < action->count; i++) {
         const ens_beat *beat = &action->beats[i];
         const char *subject = beat->event.key ? beat->event.name : beat->rule ? beat->rule : "";
