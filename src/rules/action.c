@@ -241,12 +241,6 @@ static void trim_after_spike(ens_world *world, size_t bytes) {
     world->largest_flush = MAX(world->largest_flush, bytes);
 }
 
-static void observe_writes(ens_world *world, bool admitted) {
-    if (LIKELY(!world->observer)) return;
-    Stretch writes = {admitted ? 0 : world->seen, world->store.journal.records.count};
-    world->observer->begin_input(world, &(Input){.kind = INPUT_WRITES, .writes = writes, .admitted = admitted});
-}
-
 static void end_writes(ens_world *world) {
     if (UNLIKELY(world->observer)) world->observer->end_input(world, ENS_OK);
     stop_resolving(world);
@@ -258,9 +252,8 @@ static ens_status flush_outside_action(ens_world *world, ens_status status) {
     Store *store = &world->store;
     size_t written = journal_bytes(store);
     ens_open_action(world);
-    observe_writes(world, world->admitted);
-    ens_status rejected = ens_admit_writes(world);
-    if (UNLIKELY(rejected)) observe_writes(world, true);
+    ens_observe_writes(world, world->admitted);
+    ens_status rejected = ens_admit_writes(world, true);
     prepare_commit(world);
     if (UNLIKELY(failure_of(world))) {
         /* Memory ran out. The writes stay in the journal, for the next flush to try again. */
@@ -302,7 +295,7 @@ ens_status ens_flush_slowly(ens_world *world) {
     if (!world->savepoints.count) return flush_outside_action(world, status);
 
     start_resolving(world);
-    observe_writes(world, false);
+    ens_observe_writes(world, false);
     ens_resolve_input(world, &(Input){.kind = INPUT_WRITES});
     end_writes(world);
     return failure_of(world);

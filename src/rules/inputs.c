@@ -35,9 +35,16 @@ HOT_INLINE void carry_on(ens_world *world, bool cancellable) {
     if (UNLIKELY(is_waiting(world)) && !failure_of(world)) ens_pause(world, cancellable);
 }
 
-ens_status ens_admit_writes(ens_world *world) {
+void ens_observe_writes(ens_world *world, bool admitted) {
+    if (LIKELY(!world->observer)) return;
+    Stretch writes = {admitted ? 0 : world->seen, world->store.journal.records.count};
+    world->observer->begin_input(world, &(Input){.kind = INPUT_WRITES, .writes = writes, .admitted = admitted});
+}
+
+ens_status ens_admit_writes(ens_world *world, bool is_observed) {
     if (!ens_begin_writes_beat(world, 0)) return ENS_OK;
     ens_status rejected = admit_changes(world, true);
+    if (UNLIKELY(rejected) && is_observed) ens_observe_writes(world, true);
     if (UNLIKELY(world->pause->paused) && !failure_of(world)) ens_add_writes_to_pause(world);
     return rejected;
 }
@@ -51,7 +58,7 @@ void ens_react_to_writes(ens_world *world) {
 
 static ens_status resolve_writes(ens_world *world) {
     if (!world->transactions) {
-        ens_admit_writes(world);
+        ens_admit_writes(world, false);
         ens_react_to_writes(world);
     } else if (ens_begin_writes_beat(world, world->seen)) {
         resume(world);

@@ -41,8 +41,10 @@ ens_status ens_run_next_tick(ens_world *world, int64_t limit);
 ens_status ens_resolve_input(ens_world *world, const Input *input);
 
 /* The two halves of that for writes made outside any action, which stand even if the second half fails. The first
- * returns the error for any that it had to put back. */
-ens_status ens_admit_writes(ens_world *world);
+ * returns the error for any that it had to put back, and if `is_observed` tells the observer what is left of them. */
+ens_status ens_admit_writes(ens_world *world, bool is_observed);
 void ens_react_to_writes(ens_world *world);
+
+void ens_observe_writes(ens_world *world, bool admitted);
 
 #endif
