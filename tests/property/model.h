@@ -28,7 +28,7 @@ static ens_status close_transaction(Model *model, bool keep) {
     if (failure || !keep) copy_state(&model->state, &model->opened[model->depth].state);
     if (model->rules_running) return failure;
     if (!model->opened[model->depth].had_failed) model->failure = ENS_OK;
-    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], model->state.entities);
+    look_afresh(model);
     if (!model->depth) forget_the_dead(&model->state);
     return failure;
 }
@@ -454,6 +454,13 @@ static const Side model_side = {
     .commit = model_commit,
     .abort = model_abort,
     .fail_action = model_fail_action,
+    .read_purse = model_read_purse,
+    .write_purse = model_write_purse,
+    .begin_preview = model_begin,
+    .end_preview = model_abort,
+    .hash = model_hash,
+    .keep_moment = model_keep_moment,
+    .go_to_moment = model_go_to_moment,
 };
 
 /* `rolls` are the first rolls of each stream in a world with this setup. */
@@ -469,7 +476,7 @@ static void start_model(Model *model, const Setup *setup, const Rolls *rolls) {
     world->id = WORLD;
     world->alive = true;
     give_defaults(world, SCORE);
-    for (int phase = 0; phase < PHASES; phase++) COPY_LIST(model->looked[phase], state->entities);
+    look_afresh(model);
     for (int i = 0; i < RULES; i++) {
         if (setup->has_rule[i] && rules[i].step == ENS_STEP_EVERY && !terms_of(rules[i].aspect))
             start_every(state, &rules[i], WORLD);
