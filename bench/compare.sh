@@ -85,14 +85,14 @@ for workload in "${workloads[@]}"; do
             END {
                 width = split(columns, name, " ")
                 printf "\n%-10s", workload
-                for (c = 1; c <= width; c++) printf "%10s", name[c]
+                for (c = 1; c <= width; c++) printf "%13s", name[c]
                 print (width > 1 ? "     ratio" : "")
                 for (s = 1; s <= sizes; s++) {
                     printf "%10d", size[s]
                     best = 0
                     for (c = 1; c <= width; c++) {
                         ns = median(size[s], name[c])
-                        printf "%10s", (ns ? sprintf("%.2f", ns) : "-")
+                        printf "%13s", (ns ? sprintf("%.2f", ns) : "-")
                         if (ns && c > 1 && name[c] != ":hand" && (!best || ns < best)) best = ns
                     }
                     if (best) {
