@@ -10,12 +10,14 @@ configure = cmake --log-level=WARNING -S . -B $(BUILD)$(1)
 compile = cmake --build $(BUILD)$(1) --parallel $(JOBS)
 ctest = cd $(BUILD)$(1) && ctest --output-on-failure --no-tests=error --timeout 300 --parallel $(JOBS)
 
+signals = bench/signals/node_modules/.package-lock.json
+
 release = -DCMAKE_BUILD_TYPE=Release
 debug = -DCMAKE_BUILD_TYPE=Debug
 peers = -DENSUE_PEERS=ON -DENTT_PREFIX="$(ENTT_PREFIX)" -DFLECS_PREFIX="$(FLECS_PREFIX)"
 strict = -DENSUE_TESTS=ON -DENSUE_WERROR=ON $(peers)
 
-.PHONY: build demo test test-asan test-tsan test-release test-neon test-fuzz fuzz fuzzers samples bench bench-history
+.PHONY: build demo test test-asan test-tsan test-release test-neon test-fuzz fuzz fuzzers samples bench bench-costs
 .PHONY: lint lint-style lint-gcc lint-clang lint-tidy format clean help
 # Each step is parallel in itself, and two at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -71,20 +73,24 @@ samples: ## write this format's sample save and recording in tests/samples
 	$(call compile) --target make_samples
 	$(BUILD)/bin/make_samples tests/samples
 
-bench: ## time the workloads; takes RUNS, WORKLOADS, ENTT_PREFIX and FLECS_PREFIX
+bench: $(signals) ## time the workloads; takes RUNS, WORKLOADS, ENTT_PREFIX and FLECS_PREFIX
 	$(need) cc c++ cmake
 	$(call configure) $(release) $(peers)
 	$(call compile) --target compare
-	$(if $(WORKLOADS),,$(call compile) --target compare-history)
+	$(if $(WORKLOADS),,$(call compile) --target compare-costs)
 
-bench-history: ## only the part of that which times undo, clones, and what history and tracing add
+bench-costs: ## only the part of that which times Ensue against itself: history and views
 	$(need) cc cmake
 	$(call configure) $(release)
-	$(call compile) --target compare-history
+	$(call compile) --target compare-costs
+
+$(signals): bench/signals/package-lock.json
+	$(need) node npm
+	cd bench/signals && npm ci --no-audit --no-fund --ignore-scripts
 
 lint: lint-style lint-gcc lint-clang lint-tidy ## the next four
 
-lint-style: ## formatting, shellcheck, and the order of the folders in src
+lint-style: $(signals) ## formatting, the linters of shell and JavaScript, and the order of the folders in src
 	$(need) clang-format shellcheck shfmt
 	bash scripts/style.sh check
 	bash scripts/layers.sh
@@ -103,7 +109,7 @@ lint-tidy: lint-clang ## clang-tidy on all C code
 	$(need) clang-tidy
 	bash scripts/tidy.sh $(BUILD)/clang $(JOBS)
 
-format: ## reformat C, C++ and shell
+format: $(signals) ## reformat C, C++, JavaScript and shell
 	$(need) clang-format shfmt
 	bash scripts/style.sh fix
 

@@ -2,8 +2,9 @@ add_compile_definitions(_POSIX_C_SOURCE=200809L)
 
 ensue_add_program(ensue-bench ensue_bench.c)
 ensue_add_program(ensue-bench-history history_bench.c)
+ensue_add_program(ensue-bench-views view_bench.c)
 
-# The checksums are the EnTT peer's, for 1,000 entities and seed 1. The workloads are too long for sanitizers.
+# The checksums are the peers', for 1,000 entities and seed 1. The workloads are too long for sanitizers.
 function(ensue_add_checksum_test workload checksum)
     if(NOT ENSUE_SANITIZE)
         add_test(NAME checksum-${workload} COMMAND ensue-bench ${workload} 1000 1)
@@ -23,10 +24,11 @@ ensue_add_checksum_test(cascade 51476941537)
 ensue_add_checksum_test(timers 8180998885962186754)
 ensue_add_checksum_test(rollback 7879042013847045469)
 ensue_add_checksum_test(save_load 202203965695165)
+ensue_add_checksum_test(cells 248144905)
 
-add_custom_target(compare-history
-                  COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/history.sh" $<TARGET_FILE:ensue-bench>
-                          $<TARGET_FILE:ensue-bench-history>
+add_custom_target(compare-costs
+                  COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/costs.sh" $<TARGET_FILE:ensue-bench>
+                          $<TARGET_FILE:ensue-bench-history> $<TARGET_FILE:ensue-bench-views>
                   USES_TERMINAL VERBATIM)
 
 if(NOT ENSUE_PEERS)
@@ -71,6 +73,10 @@ if(FLECS_INCLUDE_DIR AND FLECS_LIBRARY)
     list(APPEND peers flecs=$<TARGET_FILE:peer-flecs>)
 elseif(FLECS_PREFIX)
     message(WARNING "There is no flecs header and library in FLECS_PREFIX (${FLECS_PREFIX})")
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/signals/node_modules/alien-signals")
+    list(APPEND peers "alien=${CMAKE_CURRENT_SOURCE_DIR}/signals/peer.js")
 endif()
 
 add_custom_target(compare

@@ -15,7 +15,8 @@ lookup 1.0 1.5
 cascade 0.9 2
 timers 2 5
 rollback 20 60
-save_load 2 6'
+save_load 2 6
+cells 2 4'
 sizes=(1000 100000 1000000)
 seed=1
 no_such_workload=3

@@ -344,6 +344,46 @@ static void save_load(Run *run) {
     end_game(game);
 }
 
+typedef struct Sum {
+    ens_cell terms[2], total;
+    Run *run;
+} Sum;
+
+static void add_terms(const ens_view *view) {
+    const Sum *sum = view->user;
+    ens_return(view, int32_t,
+               ens_cell_get(view->hub, sum->terms[0], int32_t) + ens_cell_get(view->hub, sum->terms[1], int32_t));
+}
+
+static void show_total(const ens_view *view) {
+    const Sum *sum = view->user;
+    sum->run->checksum += (uint64_t)ens_cell_get(view->hub, sum->total, int32_t);
+}
+
+/* As in the peer, the dice are rolled ahead of the clock. */
+static void cells(Run *run) {
+    ens_hub *hub = ens_create_hub(NULL);
+    Sum *sums = calloc(run->n, sizeof *sums);
+    ens_cell *all = calloc(run->n, sizeof *all);
+    uint32_t *rolls = calloc(RANDOM_OPS, 2 * sizeof *rolls);
+    if (!sums || !all || !rolls) exit(EXIT_FAILURE);
+    for (uint32_t i = 0; i < 2 * RANDOM_OPS; i++) rolls[i] = roll(run, i % 2 ? 64 : run->n);
+    for (uint32_t i = 0; i < run->n; i++) all[i] = ens_create_cell(hub, int32_t, 0, ENS_NO_SCOPE);
+    for (uint32_t i = 0; i < run->n; i++) {
+        sums[i] = (Sum){{all[i], all[(i + 1) % run->n]}, ens_compute(hub, int32_t, add_terms, .user = &sums[i]), run};
+        ens_bind(hub, show_total, .user = &sums[i]);
+    }
+    start(run);
+    for (; run->ops < RANDOM_OPS; run->ops++)
+        ens_cell_set(hub, all[rolls[2 * run->ops]], int32_t, (int32_t)rolls[2 * run->ops + 1]);
+    stop(run);
+    if (ens_hub_error(hub)->status) exit(EXIT_FAILURE);
+    ens_destroy_hub(hub);
+    free(rolls);
+    free(all);
+    free(sums);
+}
+
 int main(int argc, char **argv) {
     const Workload all[] = {
         {"observe", observe},
@@ -361,6 +401,7 @@ int main(int argc, char **argv) {
         {"timers", timers},
         {"rollback", rollback},
         {"save_load", save_load},
+        {"cells", cells},
     };
     return run_workload(all, sizeof all / sizeof *all, argc, argv);
 }

@@ -40,6 +40,7 @@ packages_for() {
     case $1 in
     cc | gcc) echo gcc libc6-dev ;;
     c++) echo g++ ;;
+    node) echo nodejs ;;
     cmocka) echo libcmocka-dev ;;
     xxhash) echo libxxhash-dev ;;
     libfuzzer) if apt_offers libclang-rt-dev; then echo clang libclang-rt-dev; else echo clang; fi ;;

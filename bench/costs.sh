@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Usage: [RUNS=5] history.sh ENSUE_BENCH ENSUE_BENCH_HISTORY
-# Times Ensue against itself: undo and the hash by world size, clones against memcpy, and what history and tracing add.
+# Usage: [RUNS=5] costs.sh ENSUE_BENCH ENSUE_BENCH_HISTORY ENSUE_BENCH_VIEWS
+# Times Ensue against itself: what history and views add, and how that grows with the world.
 set -euo pipefail
 export LC_ALL=C
 
-(($# == 2)) || {
-    echo "usage: $0 ENSUE_BENCH ENSUE_BENCH_HISTORY" >&2
+(($# == 3)) || {
+    echo "usage: $0 ENSUE_BENCH ENSUE_BENCH_HISTORY ENSUE_BENCH_VIEWS" >&2
     exit 2
 }
-bench=$1 history=$2 runs=${RUNS:-5}
+bench=$1 history=$2 views=$3 runs=${RUNS:-5}
 
 median() { sort -n | awk '{ time[NR] = $1 } END { print (time[int((NR + 1) / 2)] + time[int(NR / 2) + 1]) / 2 }'; }
 
@@ -39,5 +39,11 @@ for workload in cascade iterate; do
         for setting in history trace; do
             compare "$workload at $size: plain, and with $setting" '' "$bench" "$workload" "$size" "$workload:$setting" "$size"
         done
+    done
+done
+compare 'one change: 100 bindings, and 100000' 2 "$views" bindings 100 bindings 100000
+for workload in bindings listeners stage viewer remote; do
+    for size in 100 100000; do
+        compare "one change at $size: plain, and with $workload" '' "$views" plain "$size" "$workload" "$size"
     done
 done
