@@ -1,12 +1,34 @@
 #include "view/deltas.h"
 
-static void visit_side(Deltas *deltas, const Delta *delta, bool after, IdVisitor *visit) {
+static void visit_part(Deltas *deltas, const Delta *delta, bool after, Stretch bytes, IdVisitor *visit) {
     const Type *type = deltas->store->columns[delta->column].type;
     if (type->values && (after ? delta->has : delta->had))
-        ens_visit_ids(type, side_of(deltas, delta, after), delta->bytes, visit, &deltas->store->pool);
+        ens_visit_ids(type, side_of(deltas, delta, after) + bytes.first - delta->bytes.first, bytes, visit,
+                      &deltas->store->pool);
 }
 
-static Delta *begin_delta(Deltas *deltas, const Edit *edit) {
+static void visit_side(Deltas *deltas, const Delta *delta, bool after, IdVisitor *visit) {
+    visit_part(deltas, delta, after, delta->bytes, visit);
+}
+
+static bool is_whole(const Deltas *deltas, const Delta *delta) {
+    return delta->bytes.end - delta->bytes.first == deltas->store->columns[delta->column].values.size;
+}
+
+/* A whole value takes the place of the ranges that came before it. */
+static void absorb_ranges(Deltas *deltas, const Delta *whole) {
+    for (uint32_t position = whole->earlier; position;) {
+        Delta *range = &deltas->list.items[position - 1];
+        copy_bytes(side_of(deltas, whole, false) + range->bytes.first, side_of(deltas, range, false),
+                   range->bytes.end - range->bytes.first);
+        visit_side(deltas, range, false, ens_drop_id);
+        visit_side(deltas, range, true, ens_drop_id);
+        range->had = range->has = false;
+        position = range->earlier;
+    }
+}
+
+static Delta *begin_delta(Deltas *deltas, const Edit *edit, uint32_t earlier) {
     Store *store = deltas->store;
     Column *column = edit->column;
     bool is_there = is_present(column, edit->slot);
@@ -16,16 +38,17 @@ static Delta *begin_delta(Deltas *deltas, const Edit *edit) {
                    false,
                    edit->after ? column->space->slots[edit->slot].generation : edit->old_generation,
                    edit->after ? edit->bytes : all_bytes(column->type),
-                   deltas->words.count};
+                   deltas->words.count,
+                   earlier};
     if (!array_reserve(&store->memory, &deltas->words, 2 * side_words(&delta) + 1) ||
         !array_reserve(&store->memory, &deltas->list, 1) ||
-        (!column->values.boxed &&
-         !table_put(&store->memory, &deltas->positions, write_key(delta.column, delta.slot), deltas->list.count + 1))) {
+        !table_put(&store->memory, &deltas->positions, write_key(delta.column, delta.slot), deltas->list.count + 1)) {
         return NULL;
     }
     deltas->words.count += 2 * side_words(&delta);
     copy_bytes(side_of(deltas, &delta, false), edit->after ? edit->before : value_at(column, edit->slot),
                delta.bytes.end - delta.bytes.first);
+    if (is_whole(deltas, &delta)) absorb_ranges(deltas, &delta);
     visit_side(deltas, &delta, false, ens_hold_id);
     deltas->list.items[deltas->list.count] = delta;
     return &deltas->list.items[deltas->list.count++];
@@ -34,15 +57,15 @@ static Delta *begin_delta(Deltas *deltas, const Edit *edit) {
 void ens_add_delta(void *context, const Edit *edit) {
     Deltas *deltas = context;
     Column *column = edit->column;
-    uint64_t position =
-        column->values.boxed ? 0 : table_get(&deltas->positions, write_key(column->head.number, edit->slot));
-    Delta *delta = position ? &deltas->list.items[position - 1] : begin_delta(deltas, edit);
-    if (!delta) return;
-    visit_side(deltas, delta, true, ens_drop_id);
+    uint32_t position = (uint32_t)table_get(&deltas->positions, write_key(column->head.number, edit->slot));
+    Delta *delta = position ? &deltas->list.items[position - 1] : NULL;
+    if ((!delta || !is_whole(deltas, delta)) && !(delta = begin_delta(deltas, edit, position))) return;
+    Stretch bytes = edit->after ? edit->bytes : delta->bytes;
+    visit_part(deltas, delta, true, bytes, ens_drop_id);
     delta->has = is_present(column, edit->slot);
-    copy_bytes(side_of(deltas, delta, true), value_at(column, edit->slot) + delta->bytes.first,
-               delta->bytes.end - delta->bytes.first);
-    visit_side(deltas, delta, true, ens_hold_id);
+    copy_bytes(side_of(deltas, delta, true) + bytes.first - delta->bytes.first,
+               value_at(column, edit->slot) + bytes.first, bytes.end - bytes.first);
+    visit_part(deltas, delta, true, bytes, ens_hold_id);
 }
 
 uint32_t ens_old_generation(const Deltas *deltas, const Space *space, uint32_t slot) {

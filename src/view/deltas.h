@@ -4,14 +4,15 @@
 
 #include "view/views.h"
 
-/* A large component has one for each of its edits, in order. */
+/* A large component has one for each range that is written, in order, unless it is also written whole. */
 typedef struct Delta {
     uint32_t slot;
     uint16_t column;
     bool had, has;
     uint32_t old_generation; /* if the column is a space's `alive` */
     Stretch bytes;
-    uint32_t sides; /* where the bytes before are among the words. Those after follow. */
+    uint32_t sides;   /* where the bytes before are among the words. Those after follow. */
+    uint32_t earlier; /* the position of the component's range before this, counted from 1; or 0 */
 } Delta;
 
 typedef struct Deltas {
