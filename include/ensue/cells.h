@@ -26,12 +26,13 @@ enum { ENS_CELL_STRING = 31 };
 ENS_API ens_cell ens_create_cell_raw(ens_hub *hub, ens_cell_kind kind, bool is_list, const void *items, size_t count,
                                      ens_scope scope);
 
-/* Reads a cell or computed value. Peeking makes no dependency. On failure the result is zero or "". */
+/* Reads a cell or computed value. Peeking makes no dependency. On failure the result is zero or "". The function gives
+ * the value as the first bytes of a word. */
 #define ens_cell_get(hub, cell, Type) \
-    (*(Type *)ens_cell_get_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), true, ENS_ROOM_(Type)))
+    ENS_UNPACK_(Type, ens_cell_get_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), true))
 #define ens_cell_peek(hub, cell, Type) \
-    (*(Type *)ens_cell_get_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), false, ENS_ROOM_(Type)))
-ENS_API void *ens_cell_get_raw(ens_hub *hub, ens_cell cell, ens_cell_kind kind, bool depends, void *out);
+    ENS_UNPACK_(Type, ens_cell_get_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), false))
+ENS_API uint64_t ens_cell_get_raw(ens_hub *hub, ens_cell cell, ens_cell_kind kind, bool depends);
 
 /* Likewise for a list, whose length goes in *count. It is NULL if there are no items. */
 #define ens_cell_items(hub, cell, Type, count) \
@@ -83,7 +84,7 @@ ENS_API ens_status ens_end_batch_raw(ens_hub *hub);
  * ens_child_count, ens_now, ens_ended, timers and choices. */
 
 /* A field, an array or one element: ens_read(world, hero, Purse, gold). If the entity is dead or lacks the component,
- * that is no error, and it reads as the default. */
+ * that is no error, and it reads as zero. */
 #define ens_read(world, entity, Type, field)                                                                           \
     (((const Type *)ens_read_raw(world, entity, ENS_TYPE(Type), ENS_OFFSET_(Type, field), sizeof(((Type *)0)->field))) \
          ->field)

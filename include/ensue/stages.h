@@ -42,6 +42,7 @@ ENS_API const ens_world *ens_stage_world(const ens_stage *stage);
 
 /* A playable copy of what the stage shows, as ens_clone makes. That is how a bot looks ahead with only its own view. */
 ENS_API ens_world *ens_clone_stage(ens_stage *stage, const ens_world_desc *desc);
+ENS_API ens_status ens_clone_stage_into(ens_world *target, ens_stage *stage);
 
 /* What a cue does to one component. */
 typedef struct ens_update {
@@ -60,7 +61,7 @@ typedef struct ens_cue {
     uint64_t id;    /* these count from 1 */
     uint64_t cause; /* an earlier cue, or 0 */
     int64_t tick;
-    ens_beat beat; /* its positions are all -1 */
+    ens_beat beat; /* its positions are all -1. An event that was skipped or cancelled has a cue too: see `outcome`. */
 
     /* All that was written from this beat's start to the next one's, by type and then by entity. */
     const ens_update *updates;
@@ -81,6 +82,10 @@ ENS_API const ens_cue *ens_find_cue(const ens_stage *stage, uint64_t id);
  * one that changes an entity or singleton that it names or changes, or that names an entity that it changes. A rewind,
  * a load and the ending come strictly in order. */
 ENS_API bool ens_can_show(const ens_stage *stage, uint64_t id);
+
+/* Gives each cue once, when it can be shown, the earliest first; or NULL if there is none for now. Call it until then
+ * in each frame, to start every animation whose turn has come. */
+ENS_API const ens_cue *ens_start_cue(ens_stage *stage);
 
 /* Applies a cue, and then tells the stage's listeners and bindings. ENS_REFUSED if it cannot be shown yet. One that has
  * been shown or skipped is harmless. */
@@ -110,7 +115,8 @@ typedef struct ens_sight_desc {
     /* ENS_WORLD stands for the singletons. It is asked again only when something that it read may have changed. */
     ens_sight (*of_entity)(const ens_world *world, ens_entity viewer, ens_entity entity, void *user);
 
-    /* By default, an event is seen as well as the least seen of the entities that it names, or else as ENS_WORLD is. */
+    /* By default, an event is seen as well as the least seen of the entities that it names, or else as ENS_WORLD is. Of
+     * another player's answer, at most the public fields are seen. */
     ens_sight (*of_event)(const ens_world *world, ens_entity viewer, const ens_beat *beat, void *user);
     void *user;
 } ens_sight_desc;

@@ -73,8 +73,10 @@ typedef struct ens_view {
     const ens_world *world; /* that it was made on, or NULL */
     void *user;
     ens_token token;
-    ens_cell cell;                 /* for a computed value: itself */
+    ens_entity entity;             /* the `entity` or `audience` that it was made with */
+    ens_cell cell;                 /* a computed value itself, or the `cell` that a binding was made with */
     const ens_beat *beat;          /* for a listener */
+    const struct ens_cue *cue;     /* for a stage's listener: the one that is being shown, if any */
     const ens_list_change *change; /* for a list's binding */
 } ens_view;
 
@@ -89,15 +91,18 @@ typedef struct ens_view_desc {
     const char *default_name;    /* used if `name` is NULL, and not copied; the macros give the callback's name */
     ens_scope scope;             /* that owns it. One that has ended is an error. */
 
-    /* Listeners. */
-    ens_type type;       /* of event; all of them by default */
-    ens_entity entity;   /* only beats that name it: as their own entity, or in any field, array or list of entities */
-    const char *role;    /* with `entity`: only in the field of this name */
-    ens_entity audience; /* short for that entity in the role "audience" */
-    ens_view_fn
-        *retract; /* is told of an event that `run` had, and that has not happened after all; see ens_hold_views */
+    /* What a view on a world is about. A listener then gets only the beats that name it: as their own entity, or in any
+     * field, array or list of entities. */
+    ens_entity entity;
 
-    /* Bindings. */
+    /* Listeners. */
+    ens_type type;        /* of event; all of them by default */
+    const char *role;     /* with `entity`: only in the field of this name */
+    ens_entity audience;  /* short for that entity in the role "audience" */
+    ens_view_fn *retract; /* gets an event that `run` had, and that has not happened after all: see ens_hold_views */
+    ens_view_fn
+        *refused;  /* gets a posted input that was refused or failed, with the status as its outcome, and the reason */
+                   /* Bindings. */
     ens_cell cell; /* it reruns when this changes, and for nothing else that it reads */
 
     /* Computed values. */
@@ -108,15 +113,16 @@ typedef struct ens_view_desc {
  *
  * Once an action has committed, each event that was neither skipped nor cancelled goes to its listeners, in the order
  * in which those were made. One made meanwhile starts with the next event. What the action destroyed can still be read.
- * A listener to all types also gets the beats from ENS_BEAT_CANCEL to ENS_BEAT_REVOKED, which have no event. Returns
- * none on failure. */
+ * A listener to all types also gets the beats from ENS_BEAT_CANCEL to ENS_BEAT_SKIP, which have no event and concern
+ * every entity, and ENS_BEAT_REVOKED. Returns none on failure. */
 #define ens_listen(source, Event, ...) \
     ENS_VIEW_((ens_listen_raw, ENS_CHANNEL_(source)), .type = ENS_TYPE(Event), __VA_ARGS__)
 #define ens_listen_all(source, ...) ENS_VIEW_((ens_listen_raw, ENS_CHANNEL_(source)), .type = ENS_NO_TYPE_, __VA_ARGS__)
 ENS_API ens_token ens_listen_raw(ens_channel *channel, const ens_view_desc *desc);
 
 /* A listener's payload if it is of this type, else NULL. */
-#define ens_heard(view, Event) ((view)->beat ? ens_beat_event((view)->beat, Event) : (const Event *)NULL)
+#define ens_heard(view, Event) ((const Event *)ens_heard_raw(view, ENS_TYPE(Event)))
+ENS_API const void *ens_heard_raw(const ens_view *view, ens_type event);
 
 /* Sends news that is no game state, such as a hover, to this world's listeners alone. No rule runs, and history, stages
  * and recordings see nothing. From the host it is delivered at once, and from a view after the current delivery. Rules
@@ -124,20 +130,21 @@ ENS_API ens_token ens_listen_raw(ens_channel *channel, const ens_view_desc *desc
 #define ens_tell(world, ...) ens_tell_raw(world, ENS_PAYLOAD_(__VA_ARGS__))
 ENS_API ens_status ens_tell_raw(const ens_world *world, ens_type event, const void *payload);
 
-/* How a view sends an input. It runs once no view is running and no world of the hub has an action open, after those
- * posted earlier, and so at once if the host posts it. Its errors are logged. While the world replays a recording,
- * which has the input already, it is dropped. */
-#define ens_post(world, ...) ens_post_raw(world, ENS_PAYLOAD_(__VA_ARGS__))
-ENS_API ens_status ens_post_raw(const ens_world *world, ens_type event, const void *payload);
+/* How a view sends an input: ens_post(view, Buy, .item = 2) goes to the view's own world, and a world or emitter will
+ * also do. It runs once no view is running and no world of the hub has an action open, after those posted earlier, and
+ * so at once if the host posts it. Its errors are logged. While the world replays a recording, which has the input
+ * already, it is dropped. */
+#define ens_post(target, ...) ens_post_raw(ENS_POSTER_(target), ENS_PAYLOAD_(__VA_ARGS__))
+ENS_API ens_status ens_post_raw(ens_emitter *emitter, ens_type event, const void *payload);
 
 /* Sends a line to the world's logger at once, with the status ENS_OK, whatever becomes of the action. Anyone may call
  * it. */
 ENS_API void ens_log(const ens_world *world, const char *format, ...) ENS_PRINTF_(2, 3);
 
 /* For rollback netcode, by the host, outside any transaction. Between these two, the world's listeners, stages and
- * feeds hear nothing, and its hub's bindings wait. They then get what the rewinds and actions between came to: the net
- * changes; a retraction of each event that they had and that no longer happened, the latest first; and the events that
- * are new to them. An event is the same one if its tick, type, entity and payload are. Holds nest.
+ * feeds hear nothing but news, and its hub's bindings wait. They then get what the rewinds and actions between came to:
+ * the net changes; a retraction of each event that they had and that no longer happened, the latest first; and the
+ * events that are new to them. An event is the same one if its tick, type, entity and payload are. Holds nest.
  *
  * Only the events of actions that committed while the world had a listener, stage or feed can be retracted. */
 ENS_API ens_status ens_hold_views(ens_world *world);

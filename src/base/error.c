@@ -77,9 +77,9 @@ ENS_PRINTF_(3, 0)
 static ens_error make_error(const Reporter *reporter, ens_status status, const char *format, va_list arguments) {
     ens_error error = {.status = status};
     size_t size = sizeof error.message, used = 0;
-    if (reporter->rule && (is_error(status) || status == ENS_OK))
-        used = (size_t)snprintf(error.message, size, "%s %.*s: ", reporter->runs_views ? "view" : "rule", ENS_MAX_NAME,
-                                reporter->rule);
+    const char *name = reporter->rule || !reporter->hub ? reporter->rule : reporter->running_view(reporter->hub);
+    if (name && (is_error(status) || status == ENS_OK))
+        used = (size_t)snprintf(error.message, size, "%s %.*s: ", reporter->rule ? "rule" : "view", ENS_MAX_NAME, name);
     blank_controls(error.message);
     ens_format_line(error.message + used, size - used, format, arguments);
     return error;

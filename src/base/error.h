@@ -11,8 +11,9 @@ typedef struct Reporter {
     ens_status failure; /* the first error while catching; later ones only follow from it, and are dropped */
     uint32_t catching;  /* how many callers wait to hear of a failure */
     const char *rule;   /* the running rule, which messages name */
-    bool runs_views;    /* so that is a view */
-    bool keeps_first;   /* `last` holds the first error until it is taken, and not the latest */
+    const char *(*running_view)(const void *hub); /* or NULL; it gives a name, or NULL */
+    const void *hub;
+    bool keeps_first; /* `last` holds the first error until it is taken, and not the latest */
     ens_logger logger;
     ens_error last;
 } Reporter;

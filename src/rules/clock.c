@@ -47,7 +47,10 @@ ens_progress ens_advance(ens_world *world, int64_t ticks) {
     } else if (ticks < 0) {
         status = FAIL(world, ENS_ERROR_INVALID, "ens_advance: the clock cannot go back");
     } else if (!(status = ens_await_input(world))) {
+        world->is_advancing = true;
         status = advance_to(world, start + MIN(ticks, ENS_MAX_TICKS - start));
+        world->is_advancing = false;
+        if (!world->savepoints.count) rest_views(world);
         if (!status && ticks > ENS_MAX_TICKS - start)
             status = FAIL(world, ENS_ERROR_LIMIT, "ens_advance: the clock is at ENS_MAX_TICKS");
     }

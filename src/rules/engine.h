@@ -143,6 +143,7 @@ struct ens_world {
     struct History *history; /* the layer above's, or NULL */
     struct Views *views;     /* likewise */
     uint32_t keeps_values;   /* while this is not 0, no text or list is freed */
+    bool is_advancing;
     uint32_t viewers;
     Pairs shuffled;        /* if there are any of those: a journal position, and a child that was shuffled before it */
     uint64_t rolls_before; /* for ens_rolled */

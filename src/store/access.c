@@ -50,7 +50,7 @@ const void *ens_find_raw(const ens_world *world, ens_entity entity, ens_type typ
 static const void *find_last(Store *store, Column *column, ens_entity entity) {
     uint32_t slot = slot_of(entity.id);
     if (store->reads.all) note_slot(store, READ_COMPONENT, column->head.number, slot);
-    bool readable = is_present(column, slot) || (store->journal.open && is_ghost(column, slot));
+    bool readable = is_present(column, slot) || (store->journal.open && !store->reads.all && is_ghost(column, slot));
     return readable && entity_at(store, slot).id == entity.id ? value_at(column, slot) : NULL;
 }
 

@@ -51,8 +51,9 @@ ens_status ens_set_parent(ens_world *world, ens_entity child, ens_entity parent,
 }
 
 ens_entity ens_parent(const ens_world *world, ens_entity child) {
-    note_field(store_of(world), CHILD_COLUMN, child, ens_child, parent);
-    const ens_child *value = ens_find_last(world, child, ens_child);
+    const ens_child *value = note_field(store_of(world), CHILD_COLUMN, child, ens_child, parent)
+                                 ? ens_find(world, child, ens_child)
+                                 : ens_find_last(world, child, ens_child);
     return value ? value->parent : ENS_NONE;
 }
 

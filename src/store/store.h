@@ -119,7 +119,7 @@ typedef struct Reading {
 } Reading;
 
 typedef struct Reads {
-    void (*follow)(void *context, const Reading *reading); /* NULL while nobody does */
+    bool (*follow)(void *context, const Reading *reading); /* NULL while nobody does; false for a mere peek */
     void *context;
     bool all; /* components and queries too */
 } Reads;
@@ -211,8 +211,9 @@ bool ens_reserve_scratch(Store *store, size_t size);
 
 /* Following reads. */
 
-static inline void note_read(const Store *store, Reading reading) {
-    if (UNLIKELY(store->reads.follow)) store->reads.follow(store->reads.context, &reading);
+/* Returns whether something now depends on it. That must not see the destroyed, whose going is no change. */
+static inline bool note_read(const Store *store, Reading reading) {
+    return UNLIKELY(store->reads.follow) && store->reads.follow(store->reads.context, &reading);
 }
 
 static inline void note_slot(const Store *store, ReadingKind kind, uint16_t column, uint64_t id) {

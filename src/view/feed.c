@@ -14,7 +14,7 @@ struct ens_feed {
     ens_buffer *buffer; /* if there is no stage */
     Framer framer;
     uint64_t cues;
-    Words cue_of_beat; /* in the action at hand; 0 for one that made none */
+    Words cue_of_beat; /* in the action at hand, and those whose choices led to it; 0 for one that made none */
     bool needs_state;  /* after a load or a failure. Nothing else is sent until it has that. */
     bool is_jumping;
 };
@@ -107,6 +107,7 @@ static void queue_cue(ens_feed *feed, const ens_beat *beat, int64_t tick, uint64
 }
 
 static void send_state(ens_feed *feed) {
+    feed->cue_of_beat.count = 0;
     drop_projection(feed);
     if (feed->viewer.id && !(feed->projection = ens_create_projection(feed->world, feed->viewer))) return;
     feed->deltas.store = feed->projection ? &feed->projection->world->store : &feed->world->store;
@@ -163,12 +164,18 @@ static uint32_t end_of_beat(const ens_world *world, int32_t beat, uint32_t *span
                : records;
 }
 
+static uint64_t cue_of_cause(const ens_feed *feed, const ens_beat *beat, uint32_t first) {
+    if (beat->cause >= 0) return feed->cue_of_beat.items[first + (uint32_t)beat->cause];
+    return beat->earlier_cause && beat->earlier_cause <= first ? feed->cue_of_beat.items[first - beat->earlier_cause]
+                                                               : 0;
+}
+
 void ens_feed_action(ens_feed *feed) {
     static const ens_beat empty_ticks = {.kind = ENS_BEAT_CLOCK, .cause = -1};
     ens_world *world = feed->world;
     Swaps *swaps = &world->history->timeline.swaps;
     const Place *places = world->history->draft.places.items;
-    uint32_t count = MAX(world->beats.count, 1);
+    uint32_t count = MAX(world->beats.count, 1), first = feed->cue_of_beat.count;
     if (feed->needs_state) return;
     begin_work(feed);
     bool sends = !world->views->holds && array_reserve(&world->store.memory, &feed->cue_of_beat, count);
@@ -182,10 +189,11 @@ void ens_feed_action(ens_feed *feed) {
              shuffle++)
             ens_note_shuffled(feed->projection, (uint32_t)world->shuffled.items[shuffle].value);
         if (sends)
-            feed->cue_of_beat.items[i] =
-                send_beat(feed, beat, world->clock->tick, beat->cause < 0 ? 0 : feed->cue_of_beat.items[beat->cause]);
+            feed->cue_of_beat.items[first + i] =
+                send_beat(feed, beat, world->clock->tick, cue_of_cause(feed, beat, first));
         at = end;
     }
+    feed->cue_of_beat.count = sends && world->pause->paused ? first + world->beats.count : 0;
     if (feed->projection && sends) ens_forget_departed(feed->projection);
     end_work(feed);
 }
@@ -199,6 +207,7 @@ void ens_feed_edit(ens_feed *feed, const Edit *edit) {
 }
 
 void ens_feed_beat(ens_feed *feed, const ens_beat *beat, int64_t tick) {
+    if (beat->kind != ENS_BEAT_CLOCK) feed->cue_of_beat.count = 0;
     begin_work(feed);
     if (feed->needs_state) send_state(feed);
     if (!feed->needs_state) send_beat(feed, beat, tick, 0);
@@ -223,6 +232,9 @@ void ens_rest_feed(ens_feed *feed) {
         end_work(feed);
     } else if (feed->projection) {
         ens_forget_departed(feed->projection);
+        int64_t tick = feed->world->clock->tick;
+        if (feed->projection->world->clock->tick != tick && !feed->world->is_advancing)
+            ens_feed_beat(feed, &(ens_beat){.kind = ENS_BEAT_CLOCK, .cause = -1}, tick);
     }
     if (feed->stage) ens_limit_stage(feed->stage);
 }

@@ -50,7 +50,7 @@ void ens_mark_due(ens_hub *hub, uint32_t binding) {
 }
 
 /* A node that is being checked is stale already, so its `next` is left alone. */
-void ens_mark_readers(ens_hub *hub, uint32_t source) {
+HOT_INLINE void mark_readers(ens_hub *hub, uint32_t source) {
     Node *nodes = hub->nodes.items;
     const Link *links = hub->links.items;
     for (uint32_t waiting = 0; source; source = waiting, waiting = nodes[waiting].next) {
@@ -69,44 +69,44 @@ void ens_mark_readers(ens_hub *hub, uint32_t source) {
     }
 }
 
+void ens_mark_readers(ens_hub *hub, uint32_t source) { mark_readers(hub, source); }
+
 static NEVER_INLINE void restart_runs(ens_hub *hub) {
     for (uint32_t node = 0; node < hub->nodes.count; node++) node_at(hub, node)->read_in = 0;
     hub->runs = 1;
 }
 
-HOT_INLINE void call(ens_hub *hub, uint32_t number) {
+static NEVER_INLINE void call_any(ens_hub *hub, uint32_t number) {
+    ens_view view = ens_view_of(hub, number);
+    if (node_at(hub, number)->flags & EXPLICIT) view.cell = ens_read_own_cell(hub, number);
     const Node *node = node_at(hub, number);
-    if (UNLIKELY(node->kind == NODE_PROBE)) {
+    if (node->flags & ENDED) return;
+    if (node->kind == NODE_PROBE) {
         ens_run_probe(hub, number);
-    } else if (UNLIKELY(node->kind == NODE_LIST)) {
+    } else if (node->kind == NODE_LIST) {
         ens_run_list(hub, number);
     } else {
-        uint64_t id = id_of(hub, number);
-        bool computes = node->kind == NODE_COMPUTED;
-        const Views *views = views_at(hub, node->world);
-        node->run(&(ens_view){hub, views ? views->world : NULL, node->user, {id}, {computes ? id : 0}, NULL, NULL});
+        if (node->shape) view.cell.id = view.token.id;
+        node->run(&view);
     }
 }
 
-HOT_INLINE void run(ens_hub *hub, uint32_t number) {
-    Node *node = node_at(hub, number);
-    uint32_t reader = hub->reader, running = hub->running, outer_run = hub->run;
-    bool is_explicit = node->flags & EXPLICIT;
+/* The caller puts back `reader`, `running` and `run`. */
+HOT_INLINE Node *run(ens_hub *hub, uint32_t number, Node *node) {
     if (UNLIKELY(++hub->runs == 0)) restart_runs(hub);
     hub->run = hub->runs;
     hub->reader = hub->running = number;
     node->cursor = 0;
-    node->flags &= (uint8_t) ~(STALE | NEVER_RUN);
-    if (UNLIKELY(is_explicit)) ens_read_own_cell(hub, number);
-    hub->depth++;
-    if (LIKELY(!(node_at(hub, number)->flags & ENDED))) call(hub, number);
-    hub->depth--;
+    if (UNLIKELY(node->world || (node->flags & (EXPLICIT | ENDED)))) {
+        call_any(hub, number);
+    } else {
+        uint64_t id = (uint64_t)node->generation << 32 | number;
+        node->run(&(ens_view){.hub = hub, .user = node->user, .token = {id}, .cell = {node->shape ? id : 0}});
+    }
     node = node_at(hub, number);
     if (UNLIKELY(node->cursor ? link_at(hub, node->cursor)->next_input : node->first_input))
         ens_drop_inputs(hub, number, node->cursor);
-    hub->reader = reader;
-    hub->running = running;
-    hub->run = outer_run;
+    return node;
 }
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than TOO_DEEP
@@ -129,49 +129,46 @@ static NEVER_INLINE void run_older_computeds(ens_hub *hub, uint64_t serial) {
     array_free(&hub->memory, &older);
 }
 
-HOT_INLINE uint64_t current_bits(ens_hub *hub, uint32_t source) {
-    return UNLIKELY(node_at(hub, source)->kind == NODE_FIELD) ? ens_field_bits(hub, source)
-                                                              : node_at(hub, source)->bits;
-}
-
 /* Goes on through a node's inputs, and sets NEVER_RUN if one differs. Returns one that must be refreshed first, or 0.
  */
-HOT_INLINE uint32_t check_inputs(ens_hub *hub, uint32_t number, bool checks_all) {
-    for (Node *node = node_at(hub, number); node->cursor && (checks_all || !(node->flags & NEVER_RUN));) {
-        const Link *link = link_at(hub, node->cursor);
-        uint8_t flags = node_at(hub, link->source)->flags;
-        if ((flags & (STALE | BUSY | ENDED)) == STALE) return link->source;
-        if (LIKELY(!(flags & ENDED)) && ((flags & BUSY) || current_bits(hub, link->source) != link->seen))
-            node->flags |= NEVER_RUN;
-        node->cursor = link->next_input;
+HOT_INLINE uint32_t check_inputs(ens_hub *hub, Node *node, uint32_t from, bool checks_all) {
+    for (uint32_t at = from; at && (checks_all || !(node->flags & NEVER_RUN)); at = link_at(hub, at)->next_input) {
+        const Link *link = link_at(hub, at);
+        const Node *input = node_at(hub, link->source);
+        unsigned state = input->flags & (STALE | BUSY | ENDED);
+        if (state == STALE) return node->cursor = at, link->source;
+        bool differs =
+            UNLIKELY(state)
+                ? !(state & ENDED)
+                : link->seen != (UNLIKELY(input->kind == NODE_FIELD) ? ens_field_bits(hub, link->source) : input->bits);
+        if (differs) node->flags |= NEVER_RUN;
     }
     return 0;
 }
 
-HOT_INLINE void begin_check(ens_hub *hub, uint32_t number, uint32_t reader) {
+HOT_INLINE void refresh(ens_hub *hub, uint32_t number, bool checks_all, bool runs_last) {
     Node *node = node_at(hub, number);
     node->flags |= BUSY;
-    node->cursor = node->first_input;
-    node->next = reader;
-}
-
-HOT_INLINE void refresh(ens_hub *hub, uint32_t number, bool checks_all, bool runs_last) {
-    begin_check(hub, number, 0);
-    while (number) {
-        uint32_t input = check_inputs(hub, number, checks_all), reader = node_at(hub, number)->next;
+    node->next = 0;
+    for (uint32_t from = node->first_input;;) {
+        uint32_t input = check_inputs(hub, node, from, checks_all);
         if (input) {
-            begin_check(hub, input, number);
+            node = node_at(hub, input);
+            node->flags |= BUSY;
+            node->next = number;
             number = input;
+            from = node->first_input;
             continue;
         }
-        if ((node_at(hub, number)->flags & NEVER_RUN) && (reader || runs_last)) {
-            run(hub, number);
-        } else {
-            node_at(hub, number)->flags &= (uint8_t) ~(STALE | NEVER_RUN);
-        }
-        node_at(hub, number)->flags &= (uint8_t)~BUSY;
-        if (UNLIKELY(node_at(hub, number)->flags & ENDED)) ens_free_if_done(hub, number);
-        number = reader;
+        uint32_t reader = node->next;
+        bool runs = (node->flags & NEVER_RUN) && (runs_last || reader);
+        node->flags &= (uint16_t) ~(STALE | NEVER_RUN);
+        if (runs) node = run(hub, number, node);
+        node->flags &= (uint16_t)~BUSY;
+        if (UNLIKELY(node->flags & ENDED)) ens_free_if_done(hub, number);
+        if (!reader) return;
+        node = node_at(hub, number = reader);
+        from = node->cursor;
     }
 }
 
@@ -183,26 +180,31 @@ void ens_refresh(ens_hub *hub, uint32_t number) {
         hub->lost_links = true;
         return;
     }
+    uint32_t reader = hub->reader, running = hub->running, outer_run = hub->run;
     enter_views(hub);
+    hub->depth++;
     if (UNLIKELY(is_deep) && !node_at(hub, number)->first_input && !hub->is_catching_up) {
         node_at(hub, number)->flags |= BUSY;
         run_older_computeds(hub, node_at(hub, number)->serial);
     }
     refresh(hub, number, is_deep, true);
+    hub->depth--;
+    hub->reader = reader;
+    hub->running = running;
+    hub->run = outer_run;
     leave_views(hub);
 }
 // NOLINTEND(misc-no-recursion)
 
 /* A binding's bits are the latest propagation in which it wrote, above how many of its runs in that one did. */
 static bool keeps_rewriting(const ens_hub *hub, uint32_t binding) {
-    return node_at(hub, binding)->bits > ((uint64_t)hub->propagations << 32 | MOST_REWRITES) &&
+    return (uint32_t)node_at(hub, binding)->bits > MOST_REWRITES &&
            node_at(hub, binding)->bits >> 32 == hub->propagations;
 }
 
 static COLD void stop_rewriting(ens_hub *hub, uint32_t binding) {
     hub->running = binding;
     ens_hub_fail(hub, ENS_ERROR_RUNAWAY, "it keeps rewriting what it reads, by itself or with other bindings");
-    hub->running = 0;
     refresh(hub, binding, true, false);
 }
 
@@ -244,17 +246,21 @@ HOT_INLINE void run_due(ens_hub *hub) {
         for (uint32_t i = 0; i < round.count; i++) run_binding(hub, (uint32_t)hub->round.items[i].value);
         hub->round.count = 0;
     }
+    hub->reader = hub->running = 0;
     leave_views(hub);
 }
 
-ens_status ens_settle_hub(ens_hub *hub) {
+ens_status ens_propagate(ens_hub *hub, uint32_t cell) {
+    mark_readers(hub, cell);
     if (hub->entered) return ENS_OK;
     hub->failure = ENS_OK;
     if (!hub->batches && (!hub->worlds.count || ens_are_worlds_settled(hub))) {
         if (UNLIKELY(hub->lost_links)) rerun_all(hub);
-        run_due(hub);
+        if (hub->due.count) run_due(hub);
     }
     ens_status failure = hub->failure;
     if (UNLIKELY(hub->news.list.count | hub->inputs.list.count)) ens_deliver_postings(hub);
     return failure;
 }
+
+ens_status ens_settle_hub(ens_hub *hub) { return ens_propagate(hub, 0); }

@@ -6,9 +6,7 @@ static const char view_lock[] = "a view";
 ens_status ens_hub_fail(ens_hub *hub, ens_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    hub->reporter.rule = hub->running ? details_of(hub, hub->running)->name : NULL;
     ens_report_list(&hub->reporter, status, format, arguments);
-    hub->reporter.rule = NULL;
     va_end(arguments);
     if (!hub->failure) hub->failure = status;
     return status;
@@ -27,12 +25,18 @@ static void free_hub(ens_hub *hub) {
     ens_release(&memory, hub, sizeof *hub);
 }
 
+static const char *running_view(const void *context) {
+    const ens_hub *hub = context;
+    return hub->running ? details_of(hub, hub->running)->name : NULL;
+}
+
 ens_hub *ens_create_hub(const ens_hub_desc *desc) {
     ens_hub_desc settings = desc ? *desc : (ens_hub_desc){0};
-    Reporter reporter = {.logger = settings.logger, .runs_views = true};
+    Reporter reporter = {.logger = settings.logger, .running_view = running_view};
     ens_hub *hub = ens_allocate(&(Memory){settings.allocator, &reporter, NULL, 0}, sizeof *hub);
     if (!hub) return NULL;
     hub->reporter = reporter;
+    hub->reporter.hub = hub;
     hub->memory = (Memory){settings.allocator, &hub->reporter, NULL, 0};
     hub->holders = 1;
     if (!array_reserve(&hub->memory, &hub->nodes, 1) || !array_reserve(&hub->memory, &hub->details, 1) ||
@@ -76,7 +80,8 @@ ens_view ens_view_of(ens_hub *hub, uint32_t node) {
     return (ens_view){.hub = hub,
                       .world = views ? views->world : NULL,
                       .user = node_at(hub, node)->user,
-                      .token = {id_of(hub, node)}};
+                      .token = {id_of(hub, node)},
+                      .entity = details_of(hub, node)->entity};
 }
 
 /* Making nodes. */
@@ -94,7 +99,9 @@ static uint32_t take_node(ens_hub *hub) {
     uint32_t node = hub->free_node;
     if (node) return hub->free_node = node_at(hub, node)->next, node;
     if (!array_reserve(&hub->memory, &hub->nodes, 1) || !array_reserve(&hub->memory, &hub->details, 1)) return 0;
-    node_at(hub, hub->nodes.count++)->generation = 0;
+
+    /* So a handle of another hub is unlikely to be one of this. */
+    node_at(hub, hub->nodes.count++)->generation = (uint32_t)scramble((uintptr_t)hub) / 2;
     return hub->details.count++;
 }
 
@@ -116,7 +123,7 @@ uint32_t ens_add_node(ens_hub *hub, NodeKind kind, ens_scope scope) {
 }
 
 static const char *misplaced_setting(NodeKind kind, const ens_view_desc *desc) {
-    bool listens = desc->type.name || desc->entity.id || desc->role || desc->audience.id || desc->retract;
+    bool listens = desc->type.name || desc->role || desc->audience.id || desc->retract || desc->refused;
     if (listens && kind != NODE_LISTENER) return "a listener's setting";
     if (desc->cell.id && kind != NODE_BINDING) return "`cell`";
     return desc->is_list && kind != NODE_COMPUTED ? "`is_list`" : NULL;
@@ -126,6 +133,7 @@ static bool may_add_view(ens_hub *hub, const ens_world *world, NodeKind kind, co
     if (!desc || !desc->run) return !ens_hub_fail(hub, ENS_ERROR_INVALID, "a view needs a callback");
     if (misplaced_setting(kind, desc))
         return !ens_hub_fail(hub, ENS_ERROR_INVALID, "%s does not apply to such a view", misplaced_setting(kind, desc));
+    if (desc->entity.id && !world) return !ens_hub_fail(hub, ENS_ERROR_INVALID, "`entity` needs a view on a world");
     if (world && world->rule) return !FAIL(engine_of(world), ENS_ERROR_MISPLACED, "a rule cannot make a view");
     return !world || ens_hub_of(world) == hub ||
            !ens_hub_fail(hub, ENS_ERROR_INVALID, "the view's world has another hub");
@@ -142,6 +150,7 @@ uint32_t ens_add_view(ens_hub *hub, const ens_world *world, NodeKind kind, const
     node_at(hub, node)->world = world ? world->views->number : 0;
     Details *details = details_of(hub, node);
     details->release = desc->release;
+    details->entity = desc->entity.id ? desc->entity : desc->audience;
     details->name = desc->default_name ? desc->default_name : "(unnamed)";
     char *name = desc->name ? ens_allocate(&hub->memory, strlen(desc->name) + 1) : NULL;
     if (desc->name && !name) return ens_end_node(hub, node), 0;
@@ -182,11 +191,11 @@ void ens_free_if_done(ens_hub *hub, uint32_t number) {
     if (node->kind == NODE_FREE || (node->flags & (ENDED | BUSY)) != ENDED) return;
     node->flags |= BUSY;
     let_go(hub, number);
-    node->flags &= (uint8_t)~BUSY;
+    node->flags &= (uint16_t)~BUSY;
     if (node->first_output || (is_binding((NodeKind)node->kind) && (node->flags & STALE))) return;
     hub->bindings -= is_binding((NodeKind)node->kind);
     *node = (Node){.generation = node->generation, .flags = ENDED, .next = hub->free_node};
-    if (node->generation < ENS_MAX_REUSE) hub->free_node = number;
+    if (node->generation < UINT32_MAX) hub->free_node = number;
 }
 // NOLINTEND(misc-no-recursion)
 

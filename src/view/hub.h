@@ -28,14 +28,17 @@ enum {
     BUSY = 4,      /* it is being checked or run, so it cannot be freed */
     ENDED = 8,
     EXPLICIT = 16, /* what it reads makes no link */
-    TOUCHED = 32,  /* a part of a world that waits to be announced */
-    IS_LIST = 64
+    TOUCHED = 32   /* a part of a world that waits to be announced */
 };
+
+enum { A_LIST = 128 };
 
 /* Nodes and links are numbered from 1, so that 0 is none. */
 typedef struct Node {
     uint32_t generation;
-    uint8_t kind, flags, value_kind;
+    uint8_t kind;
+    uint8_t shape; /* of its value: an ens_cell_kind, plus A_LIST for a list of those; or 0 */
+    uint16_t flags;
     uint32_t first_input;
     uint32_t cursor; /* the link that it has got to, in a check or a run */
     uint32_t first_output;
@@ -52,6 +55,7 @@ typedef struct Node {
 typedef struct Details {
     uint32_t owner, last_child, older, younger;
     uint32_t next_alike, previous_alike; /* in a chain of listeners, or of parts of a world */
+    ens_entity entity;
     const char *name;
     bool owns_name;
     void (*release)(void *user);
@@ -163,16 +167,20 @@ ens_view ens_view_of(ens_hub *hub, uint32_t node);
 /* Links the running reader, if there is one, to what it has just read. */
 void ens_link_slowly(ens_hub *hub, uint32_t source, uint64_t seen);
 
-HOT_INLINE void note_input(ens_hub *hub, uint32_t source, uint64_t seen) {
+/* The same, if that is what it read next on its last run; else false. */
+HOT_INLINE bool keep_input(ens_hub *hub, uint32_t source, uint64_t seen) {
     Node *reader = node_at(hub, hub->reader);
     uint32_t next = reader->cursor ? link_at(hub, reader->cursor)->next_input : reader->first_input;
-    if (LIKELY(link_at(hub, next)->source == source)) {
-        reader->cursor = next;
-        link_at(hub, next)->seen = seen;
-        node_at(hub, source)->read_in = hub->run;
-    } else {
-        ens_link_slowly(hub, source, seen);
-    }
+    Link *link = link_at(hub, next);
+    if (UNLIKELY(link->source != source)) return false;
+    node_at(hub, source)->read_in = hub->run;
+    reader->cursor = next;
+    link->seen = seen;
+    return true;
+}
+
+HOT_INLINE void note_input(ens_hub *hub, uint32_t source, uint64_t seen) {
+    if (!keep_input(hub, source, seen)) ens_link_slowly(hub, source, seen);
 }
 
 void ens_drop_inputs(ens_hub *hub, uint32_t reader, uint32_t last_kept);
@@ -187,5 +195,8 @@ void ens_refresh(ens_hub *hub, uint32_t node);
 /* Runs the bindings that are due, unless they must wait, and then delivers what views have posted. Returns the first
  * error of that. */
 ens_status ens_settle_hub(ens_hub *hub);
+
+/* Marks all that reads a cell, and settles. */
+ens_status ens_propagate(ens_hub *hub, uint32_t cell);
 
 #endif

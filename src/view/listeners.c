@@ -4,7 +4,7 @@
 typedef struct Listener {
     uint64_t key;
     uint64_t type; /* its key, or 0 */
-    ens_view_fn *retract;
+    ens_view_fn *retract, *refused;
     char role[]; /* empty for any */
 } Listener;
 
@@ -13,6 +13,7 @@ static Listener *listener_of(const ens_hub *hub, uint32_t node) { return details
 void ens_forget_listener(Views *views, uint32_t node) {
     ens_leave_chain(views->hub, &views->listeners, listener_of(views->hub, node)->key, node);
     views->listener_count--;
+    views->untyped_listeners -= !listener_of(views->hub, node)->type;
 }
 
 static bool is_valid(ens_world *world, const ens_view_desc *desc, const char *role) {
@@ -37,9 +38,10 @@ ens_token ens_listen_raw(ens_channel *channel, const ens_view_desc *desc) {
     Listener *listener = ens_add_block(hub, node, sizeof *listener + (role ? strlen(role) : 0) + 1);
     if (!listener || !desc) return (ens_token){0};
     uint64_t entity = desc->audience.id | desc->entity.id;
-    *listener = (Listener){entity ? entity & INT64_MAX : desc->type.key, desc->type.key, desc->retract};
+    *listener = (Listener){entity ? entity & INT64_MAX : desc->type.key, desc->type.key, desc->retract, desc->refused};
     if (role) memcpy(listener->role, role, strlen(role) + 1);
     world->views->listener_count++;
+    world->views->untyped_listeners += !listener->type;
     if (ens_update_following(world->views) && ens_join_chain(hub, &world->views->listeners, listener->key, node))
         return (ens_token){id_of(hub, node)};
     ens_end_node(hub, node);
@@ -83,8 +85,8 @@ static void gather_hearers(Views *views, const ens_beat *beat) {
     const Type *event = beat->payload ? type_by_key(store->book, beat->event.key) : NULL;
     Gathering gathering = {views, beat, event ? "" : NULL};
 
-    /* A load may have given any entity's handle to another. */
-    for (uint32_t i = 0; beat->kind == ENS_BEAT_LOAD && i < views->listeners.capacity; i++) {
+    bool concerns_all = beat->kind >= ENS_BEAT_CANCEL && beat->kind <= ENS_BEAT_SKIP && views->untyped_listeners;
+    for (uint32_t i = 0; concerns_all && i < views->listeners.capacity; i++) {
         if (views->listeners.entries[i].value) gather_chain(&gathering, views->listeners.entries[i].key);
     }
     gather_chain(&gathering, 0);
@@ -98,6 +100,15 @@ static void gather_hearers(Views *views, const ens_beat *beat) {
     }
 }
 
+static ens_view_fn *callback_for(const ens_hub *hub, uint32_t node, const ens_beat *beat) {
+    if (beat->kind == ENS_BEAT_RETRACTION) return listener_of(hub, node)->retract;
+    return beat->outcome == ENS_OK ? node_at(hub, node)->run : listener_of(hub, node)->refused;
+}
+
+const void *ens_heard_raw(const ens_view *view, ens_type event) {
+    return view->beat && view->beat->event.key == event.key ? view->beat->payload : NULL;
+}
+
 void ens_deliver(Views *views, const ens_beat *beat) {
     ens_hub *hub = views->hub;
     Pairs *hearers = &views->hearers;
@@ -108,17 +119,16 @@ void ens_deliver(Views *views, const ens_beat *beat) {
     for (uint32_t i = 0; i < hearers->count; i++) {
         uint32_t node =
             i && hearers->items[i].key == hearers->items[i - 1].key ? 0 : find_node(hub, hearers->items[i].value);
-        ens_view_fn *run = !node                               ? NULL
-                           : beat->kind == ENS_BEAT_RETRACTION ? listener_of(hub, node)->retract
-                                                               : node_at(hub, node)->run;
+        ens_view_fn *run = node ? callback_for(hub, node, beat) : NULL;
         if (!run) continue;
         ens_view view = ens_view_of(hub, node);
         view.beat = beat;
+        view.cue = views->cue;
         node_at(hub, node)->flags |= BUSY;
         hub->running = node;
         run(&view);
         hub->running = 0;
-        node_at(hub, node)->flags &= (uint8_t)~BUSY;
+        node_at(hub, node)->flags &= (uint16_t)~BUSY;
         ens_free_if_done(hub, node);
     }
 }

@@ -145,10 +145,12 @@ static ens_sight sight_of_event(Projection *projection, const ens_beat *beat, co
     const ens_sight_desc *predicate = &real->book->sight;
     if (predicate->of_event) return predicate->of_event(projection->real, projection->viewer, beat, predicate->user);
     LeastSight least = {projection, seen_at(projection, 0)->sight, false};
+    bool is_secret =
+        beat->kind == ENS_BEAT_ANSWER && slot_of(beat->entity.id) && beat->entity.id != projection->viewer.id;
     if (beat->entity.id) note_named(&least, beat->entity.id);
     for (uint32_t i = 0; i < event->desc.field_count; i++)
         ens_visit_entities(real, &event->desc.fields[i], beat->payload, note_named, &least);
-    return (ens_sight)least.sight;
+    return is_secret ? MIN((ens_sight)least.sight, ENS_SEES_PUBLIC) : (ens_sight)least.sight;
 }
 
 /* The names of rules, and what hooks did, could tell of hidden cards. So could an event that a guard skipped. */
@@ -159,7 +161,8 @@ void ens_mask_beat(Projection *projection, const ens_beat *beat, ens_beat *seen)
     ens_sight sight = event ? sight_of_event(projection, beat, event) : ENS_SEES_NOTHING;
     Mask mask = {projection, NULL};
     bool is_jump = beat->kind >= ENS_BEAT_CANCEL && beat->kind <= ENS_BEAT_LOAD;
-    *seen = (ens_beat){.kind = is_jump ? beat->kind : ENS_BEAT_WRITES, .cause = -1};
+    bool ends_advance = beat->kind == ENS_BEAT_CLOCK && !projection->real->is_advancing;
+    *seen = (ens_beat){.kind = is_jump || ends_advance ? beat->kind : ENS_BEAT_WRITES, .cause = -1};
     if (!event || (sight != ENS_SEES_ALL && sight != ENS_SEES_PUBLIC)) return;
     seen->kind = beat->kind;
     seen->outcome = beat->outcome;

@@ -19,23 +19,30 @@ void ens_drop_postings_for(ens_hub *hub, uint32_t world) {
     }
 }
 
-static void tell(Views *views, const Type *event, const void *payload) {
+static void deliver_alone(Views *views, ens_beat beat) {
+    beat.cause = beat.first_effect = beat.next_sibling = -1;
     enter_views(views->hub);
-    ens_deliver(views, &(ens_beat){.kind = ENS_BEAT_NEWS,
-                                   .cause = -1,
-                                   .first_effect = -1,
-                                   .next_sibling = -1,
-                                   .event = event->handle,
-                                   .payload = payload});
+    ens_deliver(views, &beat);
     leave_views(views->hub);
     ens_settle_hub(views->hub);
+}
+
+static void tell(Views *views, const Type *event, const void *payload) {
+    deliver_alone(views, (ens_beat){.kind = ENS_BEAT_NEWS, .event = event->handle, .payload = payload});
 }
 
 /* The call that it interrupts may have a text in hand that nothing holds yet. */
 static void send(Views *views, const Type *event, const void *payload) {
     views->world->keeps_values++;
-    ens_take_input(views->world, event, payload);
+    ens_status status = ens_take_input(views->world, event, payload);
     views->world->keeps_values--;
+    if (status == ENS_OK || status == ENS_CANCELLED) return;
+    ens_error error = *ens_last_error(views->world);
+    deliver_alone(views, (ens_beat){.kind = ENS_BEAT_INPUT,
+                                    .outcome = status,
+                                    .event = event->handle,
+                                    .payload = payload,
+                                    .reason = error.message});
 }
 
 static bool may_send(const ens_hub *hub) {
@@ -106,6 +113,6 @@ ens_status ens_tell_raw(const ens_world *world, ens_type event, const void *payl
     return add_posting(engine_of(world), "ens_tell", event, payload, false);
 }
 
-ens_status ens_post_raw(const ens_world *world, ens_type event, const void *payload) {
-    return add_posting(engine_of(world), "ens_post", event, payload, true);
+ens_status ens_post_raw(ens_emitter *emitter, ens_type event, const void *payload) {
+    return emitter ? add_posting((ens_world *)(void *)emitter, "ens_post", event, payload, true) : ENS_ERROR_INVALID;
 }

@@ -94,15 +94,16 @@ void ens_note_all(Projection *projection) {
 
 /* Asking the predicate. */
 
-static void note_reading(void *context, const Reading *reading) {
+static bool note_reading(void *context, const Reading *reading) {
     Projection *projection = context;
     uint32_t slot = slot_of(reading->id);
     bool is_of_slot = reading->kind == READ_FIELD || reading->kind == READ_COMPONENT || reading->kind == READ_ENTITY;
     if (is_of_slot && slot == projection->asking &&
         projection->real->store.columns[reading->column].type->space == ENTITIES)
-        return;
+        return true;
     uint64_t key = write_key(reading->kind == READ_ENTITY ? ANY_COLUMN : reading->column, is_of_slot ? slot : NOWHERE);
     table_put(memory_of(projection), &projection->wide_reads, key, 1);
+    return true;
 }
 
 static uint32_t real_parent(Projection *projection, uint32_t slot) {
@@ -300,9 +301,16 @@ static void copy_all_due(Projection *projection) {
     }
     attach_listed(projection);
     ens_copy_choices(projection);
-    if ((world->clock->tick == real->tick && world->clock->ended == real->ended) || !write_clock(world)) return;
-    world->clock->tick = real->tick;
-    world->clock->ended = real->ended;
+    if (world->clock->ended != real->ended && write_clock(world)) world->clock->ended = real->ended;
+}
+
+/* A cue for the tick alone would tell that something hidden happened at it. */
+static void copy_tick(Projection *projection, const ens_beat *seen) {
+    ens_world *world = projection->world;
+    int64_t tick = projection->real->clock->tick;
+    if (world->clock->tick == tick || journal_gather(&world->store)) return;
+    bool is_shown = !seen || seen->kind != ENS_BEAT_WRITES || ens_journal_has_changes(&world->store, 0);
+    if (is_shown && write_clock(world)) world->clock->tick = tick;
 }
 
 static void end_beat(Projection *projection) {
@@ -343,6 +351,7 @@ void ens_project(Projection *projection, Deltas *deltas, const ens_beat *beat, e
     ens_open_action(world);
     for (size_t i = 0; i < COUNT_OF(steps) && !failure_of(world); i++) steps[i](projection);
     if (beat && !failure_of(world)) ens_mask_beat(projection, beat, seen);
+    if (!failure_of(world)) copy_tick(projection, seen);
     if (!failure_of(world) && !journal_gather(&world->store) && beat) ens_add_journal_deltas(deltas, 0);
     end_beat(projection);
     real->lock = lock;

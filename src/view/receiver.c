@@ -91,6 +91,7 @@ static void take_state(Intake *intake, Reader in) {
     if (!ens_stage_as_it_was(ahead, world, in.at, bytes_left(&in))) return;
     open_ahead(intake, ahead);
     get_tickets(tickets, &ahead->world->store);
+    if (!journal_gather(&ahead->world->store)) journal_cut(&ahead->world->store);
     if (!failure_of(world) && !failure_of(ahead->world))
         ens_append_cue(&intake->cues, ens_make_state_cue(intake->stage, ahead->world));
 }

@@ -4,6 +4,7 @@
 typedef struct Source {
     Reading reading;
     uint64_t key;
+    uint64_t fields; /* that its bytes lie in */
 } Source;
 
 /* A large component's fields are filed by the cache line that they lie in, so that one tile's change finds only its own
@@ -44,17 +45,17 @@ static void touch_if_unsettled(Views *views, uint32_t source) {
     tell_lists(views, source, NOWHERE);
 }
 
-static uint64_t field_bits(Store *store, const Reading *reading) {
-    Column *column = &store->columns[reading->column];
-    const Type *type = column->type;
-    if (!holds(store, column, (ens_entity){reading->id})) return 0;
-    const char *value = value_at(column, slot_of(reading->id));
+static uint64_t field_bits(Store *store, const Source *source) {
+    Column *column = &store->columns[source->reading.column];
+    if (!holds(store, column, (ens_entity){source->reading.id})) return 0;
+    const char *value = value_at(column, slot_of(source->reading.id));
     uint64_t bits = 1;
-    for (const ens_field_desc *field = type->desc.fields; field < type->desc.fields + type->desc.field_count; field++) {
-        for (Stretch left = elements_within(field, reading->bytes); left.first < left.end; left.first++)
-            bits = scramble(bits + element_bits(field->kind,
-                                                value + field->offset + (size_t)left.first * kind_size(field->kind))) +
-                   1;
+    for (uint64_t fields = source->fields; fields;) {
+        const ens_field_desc *field = &column->type->desc.fields[take_bit(&fields)];
+        for (Stretch left = elements_within(field, source->reading.bytes); left.first < left.end; left.first++) {
+            const char *element = value + field->offset + (size_t)left.first * kind_size(field->kind);
+            bits = scramble(bits + element_bits(field->kind, element)) + 1;
+        }
     }
     return bits;
 }
@@ -62,7 +63,7 @@ static uint64_t field_bits(Store *store, const Reading *reading) {
 uint64_t ens_field_bits(ens_hub *hub, uint32_t source) {
     Views *views = views_at(hub, node_at(hub, source)->world);
     touch_if_unsettled(views, source);
-    return field_bits(&views->world->store, &source_of(hub, source)->reading);
+    return field_bits(&views->world->store, source_of(hub, source));
 }
 
 static bool is_same_reading(const Reading *a, const Reading *b) {
@@ -76,7 +77,11 @@ static uint32_t add_source(Views *views, const Reading *reading, uint64_t key) {
     uint32_t node = ens_add_node(hub, reading->kind == READ_FIELD ? NODE_FIELD : NODE_COUNTER, ENS_NO_SCOPE);
     Source *source = ens_add_block(hub, node, sizeof *source);
     if (!source) return 0;
-    *source = (Source){*reading, key};
+    *source = (Source){*reading, key, 0};
+    const ens_type_desc *type = &views->world->store.columns[reading->column].type->desc;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (elements_within(&type->fields[i], reading->bytes).end) source->fields |= bit_of(i);
+    }
     node_at(hub, node)->world = views->number;
     views->interests[reading->column] |= (uint8_t)(1U << reading->kind);
     views->source_count++;
@@ -90,22 +95,21 @@ void ens_forget_source(Views *views, uint32_t source) {
     views->source_count--;
 }
 
-void ens_follow_read(void *context, const Reading *reading) {
+bool ens_follow_read(void *context, const Reading *reading) {
     Views *views = context;
     ens_hub *hub = views->hub;
-    if (!hub->reader) return;
+    if (!hub->reader) return false;
     uint64_t key = key_of_reading(&views->world->store, reading);
     uint32_t source = (uint32_t)table_get(&views->sources, key);
     while (source && !is_same_reading(&source_of(hub, source)->reading, reading))
         source = details_of(hub, source)->next_alike;
-    if (!source && !(source = add_source(views, reading, key))) {
-        hub->lost_links = true;
-        return;
-    }
+    if (!source && !(source = add_source(views, reading, key))) return hub->lost_links = true;
     note_input(hub, source,
-               reading->kind == READ_FIELD ? field_bits(&views->world->store, reading) : node_at(hub, source)->bits);
+               reading->kind == READ_FIELD ? field_bits(&views->world->store, source_of(hub, source))
+                                           : node_at(hub, source)->bits);
     touch_if_unsettled(views, source);
-    ens_free_if_done(hub, source);
+    if (UNLIKELY(!node_at(hub, source)->first_output)) ens_free_if_done(hub, source);
+    return true;
 }
 
 /* Touching. */
@@ -179,7 +183,7 @@ void ens_announce_sources(Views *views) {
     ens_hub *hub = views->hub;
     while (views->touched.count && !has_open_writes(views->world)) {
         uint32_t source = views->touched.items[--views->touched.count];
-        node_at(hub, source)->flags &= (uint8_t)~TOUCHED;
+        node_at(hub, source)->flags &= (uint16_t)~TOUCHED;
         node_at(hub, source)->bits++;
         ens_mark_readers(hub, source);
         ens_free_if_done(hub, source);
@@ -199,7 +203,9 @@ static const void *read_field(Store *store, ens_entity entity, ens_type type, si
     note_read(store,
               (Reading){READ_FIELD, column->head.number, entity.id, {(uint32_t)offset, (uint32_t)(offset + size)}});
     *has = holds(store, column, entity);
-    return *has ? value_at(column, slot_of(entity.id)) : column->type->defaults;
+    if (LIKELY(*has)) return value_at(column, slot_of(entity.id));
+    if (ens_reserve_scratch(store, column->values.size)) memset((char *)store->scratch + offset, 0, size);
+    return store->scratch;
 }
 
 const void *ens_read_raw(const ens_world *world, ens_entity entity, ens_type type, size_t offset, size_t size) {

@@ -64,6 +64,8 @@ ens_world *ens_clone_stage(ens_stage *stage, const ens_world_desc *desc) {
     return ens_clone(stage->world, desc ? desc : &settings);
 }
 
+ens_status ens_clone_stage_into(ens_world *target, ens_stage *stage) { return ens_clone_into(target, stage->world); }
+
 /* The queue. */
 
 void ens_append_cue(CueList *list, Cue *cue) {
@@ -121,6 +123,7 @@ static void dequeue(ens_stage *stage, Cue *cue) {
     ens_table_set(&stage->by_id, cue->shown.id, 0);
     *(cue->previous ? &cue->previous->next : &stage->waiting.first) = cue->next;
     *(cue->next ? &cue->next->previous : &stage->waiting.last) = cue->previous;
+    stage->passed = NULL;
     stage->info.waiting--;
     stage->info.bytes -= cue->size;
 }
@@ -152,6 +155,16 @@ static bool has_turn(const ens_stage *stage, const Cue *cue) {
 
 bool ens_can_show(const ens_stage *stage, uint64_t id) {
     return find_cue(stage, id) && has_turn(stage, find_cue(stage, id));
+}
+
+const ens_cue *ens_start_cue(ens_stage *stage) {
+    for (Cue *cue; (cue = stage->passed ? stage->passed->next : stage->waiting.first);) {
+        stage->passed = cue;
+        if (cue->is_started || !has_turn(stage, cue)) continue;
+        cue->is_started = true;
+        return &cue->shown;
+    }
+    return NULL;
 }
 
 /* Showing. */
@@ -215,6 +228,7 @@ static ens_status apply(ens_stage *stage, Cue *first, Cue *last, const ens_beat 
         if (cue != last) ens_free_cue(stage, cue);
     }
     ens_free_cue(stage, previous);
+    world->views->cue = last && beat == &last->shown.beat ? &last->shown : NULL;
     return ens_close_action(world, true);
 }
 

@@ -31,7 +31,7 @@ typedef struct Cue {
     Turnstile *turnstiles;
     uint32_t write_count, turnstile_count;
     ens_world *state; /* that replaces the stage's, or NULL */
-    bool holds_ids;
+    bool holds_ids, is_started;
     size_t size;
     Arena memory; /* which has the cue too */
 } Cue;
@@ -46,6 +46,7 @@ struct ens_stage {
     struct Receiver *receiver;
     CueList waiting;
     Cue *latest;       /* that was shown, which has the world's last action */
+    Cue *passed;       /* ens_start_cue has nothing to give up to here, or NULL */
     Table by_id;       /* their addresses */
     Table turns;       /* by a key times two, plus one for writes: how many have been issued, above how many shown */
     Table bookkeeping; /* by the column of one of the library's singletons: the latest cue to have written it */

@@ -94,8 +94,10 @@ static void deliver(ens_world *world, ens_action action) {
         ens_touch_all_sources(views);
     }
     ens_announce_sources(views);
+    if (!views->was_loaded && !views->was_rewound && !views->revoked.count && !(views->listener_count && action.count))
+        return;
     enter_views(views->hub);
-    for (uint32_t i = 0; views->listener_count && i < action.count; i++) {
+    for (uint32_t i = 0; i < action.count; i++) {
         if (is_heard(&action.beats[i])) ens_deliver(views, &action.beats[i]);
     }
     ens_deliver_jumps(views);
@@ -105,6 +107,7 @@ static void deliver(ens_world *world, ens_action action) {
 /* The bindings run while the destroyed can still be read. Posted inputs wait for the lock to go. */
 static void announce(ens_world *world) {
     deliver(world, ens_last_action(world));
+    world->views->cue = NULL;
     ens_settle_hub(world->views->hub);
 }
 
@@ -139,6 +142,7 @@ void ens_free_views(ens_world *world) {
     ens_release(&hub->memory, views, sizeof *views);
     world->views = NULL;
     world->follower = NULL;
+    world->store.reporter.hub = NULL;
     if (hub->holders > 1) ens_settle_hub(hub);
     ens_destroy_hub(hub);
 }
@@ -156,6 +160,8 @@ bool ens_join_hub(ens_world *world, ens_hub *hub) {
     hub->worlds.count = MAX(hub->worlds.count, position + 1);
     hub->holders++;
     world->follower = &follower;
+    world->store.reporter.running_view = hub->reporter.running_view;
+    world->store.reporter.hub = hub;
     return true;
 }
 

@@ -27,7 +27,7 @@ struct Views {
 
     Table listeners; /* by entity, or by type, or 0 for all */
     Pairs hearers;   /* of the beat at hand, by serial */
-    uint32_t listener_count;
+    uint32_t listener_count, untyped_listeners;
 
     /* What listeners have yet to be told, besides the action's own beats. */
     bool was_rewound, was_loaded;
@@ -39,6 +39,7 @@ struct Views {
 
     Array(ens_feed *) feeds;
     bool is_stage;
+    const ens_cue *cue; /* that is being shown */
 };
 
 static inline bool has_open_writes(const ens_world *world) {
@@ -65,12 +66,12 @@ void ens_leave_world(ens_hub *hub, uint32_t node);
 ens_token ens_start_binding(ens_hub *hub, uint32_t binding);
 
 /* Links an explicit binding to its cell, and to nothing more. */
-void ens_read_own_cell(ens_hub *hub, uint32_t binding);
+ens_cell ens_read_own_cell(ens_hub *hub, uint32_t binding);
 
 /* Sources: the parts of a world that views have read. */
 
 /* A Reads' function, whose context is the Views. */
-void ens_follow_read(void *views, const Reading *reading);
+bool ens_follow_read(void *views, const Reading *reading);
 
 uint64_t ens_field_bits(ens_hub *hub, uint32_t source);
 
