@@ -98,7 +98,7 @@ typedef enum ens_beat_kind {
     ENS_BEAT_REWIND,    /* an undo, redo or rewind */
     ENS_BEAT_LOAD,      /* all of the state was replaced, so any handle may now name another entity */
     ENS_BEAT_SKIP,      /* a stage skipped what was waiting */
-    ENS_BEAT_REVOKED,   /* the spawn of its entity was taken back, so that handle may be issued again */
+    ENS_BEAT_REVOKED,   /* its entity's spawn had committed and is undone, so that handle may be issued again */
     ENS_BEAT_CLOCK,     /* a stage's cue for ticks in which nothing ran */
     ENS_BEAT_NEWS,      /* an event from ens_tell */
     ENS_BEAT_RETRACTION /* an event that was delivered, and has not happened after all */

@@ -56,8 +56,8 @@ ENS_API ens_status ens_cell_set_raw(ens_hub *hub, ens_cell cell, ens_cell_kind k
 ENS_API ens_status ens_cell_add_raw(ens_hub *hub, ens_cell cell, ens_cell_kind kind, const void *amount);
 
 /* A value that its callback works out when it is next read: ens_compute(hub, int32_t, total, .user = cart). That gives
- * the result with ens_return or, for a list, by setting view->cell. It may write no other cell. One that comes to read
- * itself is ENS_ERROR_RUNAWAY. */
+ * the result with ens_return or, for a list, by setting view->cell. It may write no other cell, and cannot post or
+ * tell. One that comes to read itself is ENS_ERROR_RUNAWAY. */
 #define ens_compute(hub, Type, ...) \
     ENS_VIEW_((ens_compute_, ENS_SITE_(hub), ENS_CELL_KIND_(Type)), .retract = NULL, __VA_ARGS__)
 #define ens_return(view, Type, value) ens_cell_set((view)->hub, (view)->cell, Type, value)

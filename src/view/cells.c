@@ -232,13 +232,6 @@ ens_cell ens_compute_raw(ens_hub *hub, const ens_world *world, ens_cell_kind kin
     return give_kind(hub, number, kind, desc->is_list);
 }
 
-ens_token ens_start_binding(ens_hub *hub, uint32_t binding) {
-    ens_token token = {id_of(hub, binding)};
-    ens_mark_due(hub, binding);
-    ens_settle_hub(hub);
-    return token;
-}
-
 ens_token ens_bind_raw(ens_hub *hub, const ens_world *world, const ens_view_desc *desc) {
     uint32_t number = ens_add_view(hub, world, NODE_BINDING, desc);
     if (!number) return (ens_token){0};

@@ -179,11 +179,13 @@ void ens_feed_action(ens_feed *feed) {
     if (feed->needs_state) return;
     begin_work(feed);
     bool sends = !world->views->holds && array_reserve(&world->store.memory, &feed->cue_of_beat, count);
+    if (feed->projection)
+        ens_note_action(feed->projection, world->beats.count && world->beats.items[0].kind == ENS_BEAT_CANCEL);
     ens_exchange(&world->store, swaps, end_of(swaps), places[0], (EditVisitor){0});
     for (uint32_t i = 0, at = 0, span = 0, shuffle = 0; i < count; i++) {
         const ens_beat *beat = world->beats.count ? &world->beats.items[i] : &empty_ticks;
         uint32_t end = end_of_beat(world, (int32_t)i, &span);
-        feed->is_jumping = beat->kind == ENS_BEAT_CANCEL || beat->kind == ENS_BEAT_CLOCK;
+        feed->is_jumping = beat->kind == ENS_BEAT_CANCEL;
         ens_exchange(&world->store, swaps, places[at], places[end], (EditVisitor){note_edit, feed});
         for (; feed->projection && shuffle < world->shuffled.count && world->shuffled.items[shuffle].key <= end;
              shuffle++)
@@ -204,6 +206,10 @@ void ens_feed_edit(ens_feed *feed, const Edit *edit) {
     feed->is_jumping = true;
     note_edit(feed, edit);
     end_work(feed);
+}
+
+void ens_feed_jump(ens_feed *feed, uint64_t after, uint64_t last) {
+    if (feed->projection) ens_note_jump(feed->projection, after, last);
 }
 
 void ens_feed_beat(ens_feed *feed, const ens_beat *beat, int64_t tick) {

@@ -3,7 +3,7 @@
 
 /* A computed value that reads a stale one runs that inside itself. Past DEEP, the inputs that it is likely to read are
  * brought up to date first, needed or not, so that a long chain takes no more stack. */
-enum { DEEP = 48, TOO_DEEP = 512, MOST_REWRITES = 1000 };
+enum { DEEP = 48, DEEPER = 128, TOO_DEEP = 512, MOST_REWRITES = 1000 };
 
 void ens_link_slowly(ens_hub *hub, uint32_t source, uint64_t seen) {
     if (node_at(hub, source)->read_in == hub->run) return;
@@ -77,6 +77,7 @@ static NEVER_INLINE void restart_runs(ens_hub *hub) {
 }
 
 static NEVER_INLINE void call_any(ens_hub *hub, uint32_t number) {
+    if (node_at(hub, number)->flags & ENDED) return;
     ens_view view = ens_view_of(hub, number);
     if (node_at(hub, number)->flags & EXPLICIT) view.cell = ens_read_own_cell(hub, number);
     const Node *node = node_at(hub, number);
@@ -110,13 +111,13 @@ HOT_INLINE Node *run(ens_hub *hub, uint32_t number, Node *node) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than TOO_DEEP
-/* What a computed value will read is not known before it has run, but it is likely to be older. */
-static NEVER_INLINE void run_older_computeds(ens_hub *hub, uint64_t serial) {
+/* What a computed value will read is not known before it has run, and may change, but it is likely to be older. */
+static NEVER_INLINE void run_older_computeds(ens_hub *hub, uint64_t serial, unsigned flag) {
     Pairs older = {0};
     hub->is_catching_up = true;
     for (uint32_t number = 1; number < hub->nodes.count; number++) {
         const Node *node = node_at(hub, number);
-        if (node->kind == NODE_COMPUTED && (node->flags & NEVER_RUN) && node->serial < serial &&
+        if (node->kind == NODE_COMPUTED && (node->flags & flag) && node->serial < serial &&
             !push_pair(&hub->memory, &older, node->serial, id_of(hub, number)))
             break;
     }
@@ -183,9 +184,9 @@ void ens_refresh(ens_hub *hub, uint32_t number) {
     uint32_t reader = hub->reader, running = hub->running, outer_run = hub->run;
     enter_views(hub);
     hub->depth++;
-    if (UNLIKELY(is_deep) && !node_at(hub, number)->first_input && !hub->is_catching_up) {
+    if (UNLIKELY(is_deep) && (!node_at(hub, number)->first_input || hub->depth >= DEEPER) && !hub->is_catching_up) {
         node_at(hub, number)->flags |= BUSY;
-        run_older_computeds(hub, node_at(hub, number)->serial);
+        run_older_computeds(hub, node_at(hub, number)->serial, hub->depth >= DEEPER ? STALE : NEVER_RUN);
     }
     refresh(hub, number, is_deep, true);
     hub->depth--;
@@ -208,6 +209,21 @@ static COLD void stop_rewriting(ens_hub *hub, uint32_t binding) {
     refresh(hub, binding, true, false);
 }
 
+static uint64_t one_more_write(const ens_hub *hub, uint32_t binding) {
+    uint64_t writes = node_at(hub, binding)->bits;
+    return writes >> 32 == hub->propagations ? writes + 1 : (uint64_t)hub->propagations << 32 | 1;
+}
+
+/* One that a binding makes carries on its maker's count, so that an endless line of them is stopped too. */
+ens_token ens_start_binding(ens_hub *hub, uint32_t binding) {
+    ens_token token = {id_of(hub, binding)};
+    if (node_at(hub, hub->running)->kind >= NODE_BINDING)
+        node_at(hub, binding)->bits = one_more_write(hub, hub->running);
+    ens_mark_due(hub, binding);
+    ens_settle_hub(hub);
+    return token;
+}
+
 HOT_INLINE void run_binding(ens_hub *hub, uint32_t binding) {
     if (UNLIKELY(keeps_rewriting(hub, binding))) {
         stop_rewriting(hub, binding);
@@ -216,8 +232,7 @@ HOT_INLINE void run_binding(ens_hub *hub, uint32_t binding) {
     uint32_t due = hub->due.count;
     refresh(hub, binding, false, true);
     if (LIKELY(hub->due.count == due) || node_at(hub, binding)->kind == NODE_FREE) return;
-    uint64_t *writes = &node_at(hub, binding)->bits;
-    *writes = *writes >> 32 == hub->propagations ? *writes + 1 : (uint64_t)hub->propagations << 32 | 1;
+    node_at(hub, binding)->bits = one_more_write(hub, binding);
 }
 
 static COLD void rerun_all(ens_hub *hub) {

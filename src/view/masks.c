@@ -194,12 +194,12 @@ static bool copy_choice(Projection *projection, SeenChoice *seen, ens_entity pla
     *seen = (SeenChoice){real.ticket, real.ticket ? own : ENS_NONE};
     if (!real.ticket) return false;
 
-    bool is_new = !holds(store, column, own);
+    /* Options stay as they were first seen, or they would follow a card through a shuffle. */
+    if (holds(store, column, own)) return real.cancellable;
     ens_list options = mask_options(projection, choice_at(&projection->real->store, slot_of(player.id))->options);
-    if (!is_new && choice_at(store, slot_of(own.id))->options.id == options.id) return real.cancellable;
     Choice *choice = failure_of(world) ? NULL : (Choice *)(void *)ens_overwrite(store, column, slot_of(own.id), true);
-    if (choice && is_new) *choice = (Choice){.cancellable = real.cancellable, .ticket = ++world->tickets << 16};
-    if (choice) choice->options = options;
+    if (choice)
+        *choice = (Choice){.options = options, .cancellable = real.cancellable, .ticket = ++world->tickets << 16};
     return real.cancellable;
 }
 

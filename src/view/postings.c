@@ -2,8 +2,8 @@
 #include "rules/events.h"
 #include "view/views.h"
 
-/* As `max_chain` does for rules, this stops views that set one another off for ever. */
-enum { MOST_GENERATIONS = 100000 };
+/* As `max_chain` does for rules, this stops views that set one another off for ever, or that multiply as they do. */
+enum { MOST_GENERATIONS = 100000, MOST_GROWTH = 100000 };
 
 void ens_free_postings(ens_hub *hub, Postings *postings) {
     array_free(&hub->memory, &postings->list);
@@ -56,16 +56,17 @@ static bool may_send(const ens_hub *hub) {
 /* It takes each generation out of the hub, since those that are being delivered must not move. */
 static void deliver_all(ens_hub *hub, Postings *postings, void (*deliver)(Views *, const Type *, const void *)) {
     postings->is_running = true;
-    for (uint32_t generations = 1; postings->list.count; generations++) {
+    for (uint32_t generations = 1, first_count = postings->list.count; postings->list.count; generations++) {
         Postings taken = *postings;
         *postings = (Postings){.is_running = true};
-        if (generations > MOST_GENERATIONS)
+        bool runs_away = generations > MOST_GENERATIONS || taken.list.count / first_count > MOST_GROWTH;
+        if (runs_away)
             ens_hub_fail(hub, ENS_ERROR_RUNAWAY, "views keep sending %s in answer to one another",
                          taken.list.items[0].event->desc.name);
         for (const Posting *posting = taken.list.items; posting < taken.list.items + taken.list.count; posting++) {
             Views *views = views_at(hub, posting->world);
             const void *payload = taken.payloads.items + posting->payload;
-            if (views && generations <= MOST_GENERATIONS) deliver(views, posting->event, payload);
+            if (views && !runs_away) deliver(views, posting->event, payload);
             if (views) visit_value(posting->event, payload, ens_drop_id, &views->world->store.pool);
         }
         if (postings->list.capacity || postings->payloads.capacity) {
@@ -90,6 +91,8 @@ static ens_status add_posting(ens_world *world, const char *call, ens_type handl
     const Type *event = need_event(world, handle, payload, &status);
     Views *views = event ? ens_views_of(world) : NULL;
     if (!views) return event ? ENS_ERROR_MEMORY : status;
+    if (node_at(views->hub, views->hub->running)->kind == NODE_COMPUTED)
+        return ens_hub_fail(views->hub, ENS_ERROR_READ_ONLY, "a computed value cannot call %s", call);
     if (is_input && views->is_stage)
         return FAIL(world, ENS_ERROR_READ_ONLY, "ens_post of %s: a stage takes no inputs, so post it to the real world",
                     event->desc.name);

@@ -32,6 +32,7 @@ void ens_destroy_projection(Projection *projection) {
     array_free(memory, &projection->departed);
     array_free(memory, &projection->real_slots);
     array_free(memory, &projection->real_orders);
+    array_free(memory, &projection->shuffles);
     ens_table_free(memory, &projection->wide_reads);
     array_free(memory, &projection->sorted);
     array_free(memory, &projection->value);
@@ -65,6 +66,12 @@ static bool was_read(const Projection *projection, uint16_t column, uint32_t slo
     return table_get(&projection->wide_reads, write_key(column, slot));
 }
 
+/* The slot may now have another entity, even under the same handle. */
+static void note_other_life(Projection *projection, uint32_t slot, uint8_t flags) {
+    make_due(projection, slot, flags);
+    if (slot < projection->seen.count) seen_at(projection, slot)->flags &= (uint8_t)~ANONYMOUS;
+}
+
 void ens_note_edit(Projection *projection, const Edit *edit, bool is_jump) {
     const Column *column = edit->column;
     uint16_t number = column->head.number;
@@ -74,22 +81,62 @@ void ens_note_edit(Projection *projection, const Edit *edit, bool is_jump) {
     bool is_copied = !column->sealed || number == ENTITY_COLUMN || number == ATTACHED_COLUMN;
     make_due(projection, edit->slot,
              (uint8_t)(ASK | (is_copied ? COPY : 0) | (number == CHILDREN_COLUMN ? REORDER : 0)));
-    if (number != CHILD_COLUMN) return;
-    if (is_jump) make_due(projection, edit->slot, SHUFFLED);
-    if (edit->has) make_due(projection, slot_of(load_word(edit->after)), REORDER);
+    if (number == ENTITY_COLUMN) note_other_life(projection, edit->slot, is_jump ? RENEWED : ASK);
+    if (number == CHILD_COLUMN && edit->has) make_due(projection, slot_of(load_word(edit->after)), REORDER);
 }
 
-void ens_note_shuffled(Projection *projection, uint32_t slot) { make_due(projection, slot, ASK | SHUFFLED); }
+static void log_shuffled(Projection *projection, uint32_t slot) {
+    push_pair(memory_of(projection), &projection->shuffles, projection->real->history->timeline.marks + 1, slot);
+}
+
+void ens_note_shuffled(Projection *projection, uint32_t slot) {
+    make_due(projection, slot, ASK | SHUFFLED);
+    log_shuffled(projection, slot);
+}
+
+void ens_note_jump(Projection *projection, uint64_t after, uint64_t last) {
+    const Column *children = &projection->real->store.columns[CHILD_COLUMN];
+    const Pairs *shuffles = &projection->shuffles;
+    projection->has_jumped = true;
+    for (uint32_t i = shuffles->count; i > 0 && shuffles->items[i - 1].key > after; i--) {
+        if (shuffles->items[i - 1].key <= last)
+            make_due(projection, (uint32_t)shuffles->items[i - 1].value, ASK | SHUFFLED | RENEWED);
+    }
+    for (uint32_t slot = 0; after < projection->known_after && (slot = next_present(children, slot)) != NOWHERE; slot++)
+        make_due(projection, slot, ASK | SHUFFLED | RENEWED);
+}
+
+/* Keeps the shuffles of the steps that a jump could still pass. */
+static void trim_shuffles(Pairs *shuffles, uint64_t earliest, uint64_t present) {
+    uint32_t gone = 0;
+    while (shuffles->count && shuffles->items[shuffles->count - 1].key > present) shuffles->count--;
+    if (!shuffles->count || shuffles->items[shuffles->count / 2].key >= earliest) return;
+    while (gone < shuffles->count && shuffles->items[gone].key < earliest) gone++;
+    shuffles->count -= gone;
+    memmove(shuffles->items, shuffles->items + gone, shuffles->count * sizeof(Pair));
+}
+
+/* A cancel takes back the present step; or with no history, the action that was logged as the next. */
+void ens_note_action(Projection *projection, bool is_cancel) {
+    const Timeline *timeline = &projection->real->history->timeline;
+    uint64_t present = timeline->steps.items[timeline->present].mark;
+    if (is_cancel) ens_note_jump(projection, present - 1, present == timeline->marks ? UINT64_MAX : present);
+    trim_shuffles(&projection->shuffles, timeline->steps.items[timeline->earliest].mark, present);
+    for (uint32_t i = 0; is_cancel && i < projection->due.count; i++) {
+        if (seen_at(projection, projection->due.items[i])->flags & SHUFFLED)
+            log_shuffled(projection, projection->due.items[i]);
+    }
+}
 
 void ens_note_all(Projection *projection) {
     Store *real = &projection->real->store;
     for (uint32_t slot = 0; slot < MAX(real->spaces[ENTITIES].limit, projection->seen.count); slot++) {
         bool matters = is_present(&real->columns[ENTITY_COLUMN], slot) ||
                        (slot < projection->seen.count && seen_at(projection, slot)->generation);
-        if (matters)
-            make_due(projection, slot,
-                     (uint8_t)(ASK | COPY | REORDER | (is_present(&real->columns[CHILD_COLUMN], slot) ? SHUFFLED : 0)));
+        if (matters) note_other_life(projection, slot, ASK | COPY | REORDER | RENEWED);
     }
+    projection->known_after = projection->real->history->timeline.marks;
+    projection->shuffles.count = 0;
 }
 
 /* Asking the predicate. */
@@ -133,7 +180,9 @@ static void make_ties_due(Projection *projection, uint32_t slot) {
 static void set_sight(Projection *projection, uint32_t slot, uint32_t generation, ens_sight sight) {
     Seen *seen = seen_at(projection, slot), before = *seen;
     bool is_new = generation != seen->generation;
-    bool is_lost = (seen->flags & SHUFFLED) && (sight != ENS_SEES_ALL || seen->sight != ENS_SEES_ALL);
+    bool is_lost =
+        (seen->flags & RENEWED) || ((seen->flags & SHUFFLED) && (sight != ENS_SEES_ALL || seen->sight != ENS_SEES_ALL));
+    bool is_back = (seen->flags & RENEWED) || (projection->has_jumped && seen->sight == ENS_SEES_NOTHING);
     if (slot && seen->handle.id && (is_new || is_lost || sight == ENS_SEES_NOTHING)) take_out(projection, slot);
     if (is_new)
         *seen = (Seen){
@@ -142,7 +191,7 @@ static void set_sight(Projection *projection, uint32_t slot, uint32_t generation
         seen->former_sight = seen->sight;
     if (seen->former.id && seen->sight == sight) push(projection, &projection->departed, slot);
     seen->sight = (uint8_t)sight;
-    if (seen->flags & SHUFFLED) seen->flags |= ANONYMOUS;
+    if ((seen->flags & SHUFFLED) || (is_back && real_parent(projection, slot) != NOWHERE)) seen->flags |= ANONYMOUS;
     if (sight == ENS_SEES_ALL) seen->flags &= (uint8_t)~ANONYMOUS;
     if (!is_new && !is_lost && sight == before.sight && !((seen->flags ^ before.flags) & ANONYMOUS)) return;
     projection->copies_references |= (seen->flags & REFERRED) != 0;
@@ -329,6 +378,7 @@ static void end_beat(Projection *projection) {
         }
     }
     departed->count = projection->dead += kept;
+    projection->has_jumped = false;
 }
 
 void ens_forget_departed(Projection *projection) {

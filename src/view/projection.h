@@ -15,7 +15,8 @@ enum {
     ANONYMOUS = 16, /* it has been shuffled since it was last fully seen, so no field may lead to it */
     REFERRED = 32,  /* some field that is seen names it */
     REFERS = 64,
-    DUE = ASK | COPY | REORDER | SHUFFLED
+    RENEWED = 128, /* by a jump or load: to keep its handle would say which entity it was before */
+    DUE = ASK | COPY | REORDER | SHUFFLED | RENEWED
 };
 
 /* What is known of the entity in one of the real world's slots. */
@@ -42,10 +43,15 @@ typedef struct Projection {
     Words real_orders;     /* of its attachments, by slot */
     SeenChoice choices[2];
 
+    /* The mark of each step that shuffled, with each real slot. Steps up to `known_after` came before the projection.
+     */
+    Pairs shuffles;
+    uint64_t known_after;
+
     /* What the predicate has read besides the entity that it was asked about. A change there makes it ask about all. */
     Table wide_reads;
     uint32_t asking;
-    bool asks_all, copies_references;
+    bool asks_all, copies_references, has_jumped;
 
     Pairs sorted;
     Words value, items;
@@ -56,7 +62,12 @@ typedef struct Projection {
 Projection *ens_create_projection(ens_world *real, ens_entity viewer);
 void ens_destroy_projection(Projection *projection);
 
-/* A jump can undo a shuffle, so it counts as one for each child that it moves. */
+/* Call it before an action's edits. */
+void ens_note_action(Projection *projection, bool is_cancel);
+
+/* Going past a shuffle, either way, counts as one. It passes the steps after the mark `after`, up to `last`. */
+void ens_note_jump(Projection *projection, uint64_t after, uint64_t last);
+
 void ens_note_edit(Projection *projection, const Edit *edit, bool is_jump);
 void ens_note_shuffled(Projection *projection, uint32_t slot);
 void ens_note_all(Projection *projection);

@@ -55,6 +55,8 @@ static void jumped(ens_world *world, uint32_t from, uint32_t to) {
     note_swaps(views, steps[MIN(from, to)].end, steps[MAX(from, to)].end);
     views->was_rewound |= from != to;
     if (views->holds) hold_steps(views, from, to);
+    for (uint32_t i = 0; from != to && i < views->feeds.count; i++)
+        ens_feed_jump(views->feeds.items[i], steps[MIN(from, to)].mark, steps[MAX(from, to)].mark);
     for (uint32_t i = 0; from != to && !views->holds && i < views->feeds.count; i++)
         ens_feed_beat(views->feeds.items[i], &(ens_beat){.kind = ENS_BEAT_REWIND, .cause = -1}, world->clock->tick);
 }

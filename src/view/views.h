@@ -130,7 +130,8 @@ void ens_deliver_jumps(Views *views);
 /* Feeds. These are all called with the changes done. */
 
 void ens_feed_action(ens_feed *feed);
-void ens_feed_edit(ens_feed *feed, const Edit *edit); /* of a jump, whose beat will follow */
+void ens_feed_edit(ens_feed *feed, const Edit *edit);              /* of a jump, whose beat will follow */
+void ens_feed_jump(ens_feed *feed, uint64_t after, uint64_t last); /* over the steps between those marks */
 void ens_feed_load(ens_feed *feed);
 
 /* A cue with the changes that have yet to be sent. */
