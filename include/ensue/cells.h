@@ -20,7 +20,7 @@ enum { ENS_CELL_STRING = 31 };
 
 /* ens_create_cell(hub, int32_t, 10, scope). The scope may be ENS_NO_SCOPE. Both return none on failure. */
 #define ens_create_cell(hub, Type, value, scope) \
-    ens_create_cell_raw(ENS_HUB_(hub), ENS_CELL_KIND_(Type), false, ENS_ARRAY_OF_(Type, value), 1, scope)
+    ens_create_cell_raw(ENS_HUB_(hub), ENS_CELL_KIND_(Type), false, ENS_CELL_VALUE_(Type, value), 1, scope)
 #define ens_create_list_cell(hub, Type, scope) \
     ens_create_cell_raw(ENS_HUB_(hub), ENS_CELL_KIND_(Type), true, NULL, 0, scope)
 ENS_API ens_cell ens_create_cell_raw(ens_hub *hub, ens_cell_kind kind, bool is_list, const void *items, size_t count,
@@ -44,7 +44,7 @@ ENS_API const void *ens_cell_items_raw(ens_hub *hub, ens_cell cell, ens_cell_kin
 /* Writes a cell. Values compare as fields do, and an equal one does nothing. Bindings have run before it returns,
  * unless they are waiting: see ens_begin_batch. The result is then the first error of that propagation, if any. */
 #define ens_cell_set(hub, cell, Type, value) \
-    ens_cell_set_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), false, ENS_ARRAY_OF_(Type, value), 1)
+    ens_cell_set_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), false, ENS_CELL_VALUE_(Type, value), 1)
 #define ens_cell_set_items(hub, cell, Type, items, count) \
     ens_cell_set_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), true, ENS_TYPED_(Type, items), count)
 ENS_API ens_status ens_cell_set_raw(ens_hub *hub, ens_cell cell, ens_cell_kind kind, bool is_list, const void *items,
@@ -52,7 +52,7 @@ ENS_API ens_status ens_cell_set_raw(ens_hub *hub, ens_cell cell, ens_cell_kind k
 
 /* Adds to a number, and makes no dependency on it. An integer wraps. */
 #define ens_cell_add(hub, cell, Type, amount) \
-    ens_cell_add_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), ENS_ARRAY_OF_(Type, amount))
+    ens_cell_add_raw(ENS_HUB_(hub), cell, ENS_CELL_KIND_(Type), ENS_CELL_VALUE_(Type, amount))
 ENS_API ens_status ens_cell_add_raw(ens_hub *hub, ens_cell cell, ens_cell_kind kind, const void *amount);
 
 /* A value that its callback works out when it is next read: ens_compute(hub, int32_t, total, .user = cart). That gives
@@ -81,7 +81,7 @@ ENS_API ens_status ens_end_batch_raw(ens_hub *hub);
  *
  * A view follows components only through ens_read and ens_read_has, and queries only through ens_read_query: ens_get
  * and the rest just peek. It follows whatever else it asks of a world, such as ens_evaluate, ens_alive, ens_parent,
- * ens_child_count, ens_now, ens_ended, timers and choices. */
+ * ens_child_count, ens_now, ens_ended, timers and choices, though for the last two, attachments and children a change nearby may rerun it too. */
 
 /* A field, an array or one element: ens_read(world, hero, Purse, gold). If the entity is dead or lacks the component,
  * that is no error, and it reads as zero. */

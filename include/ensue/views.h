@@ -100,10 +100,10 @@ typedef struct ens_view_desc {
     const char *role;     /* with `entity`: only in the field of this name */
     ens_entity audience;  /* short for that entity in the role "audience" */
     ens_view_fn *retract; /* gets an event that `run` had, and that has not happened after all: see ens_hold_views */
-    ens_view_fn
-        *refused;  /* gets a posted input that was refused or failed, with the status as its outcome, and the reason */
-                   /* Bindings. */
-    ens_cell cell; /* it reruns when this changes, and for nothing else that it reads */
+        ens_view_fn *refused; /* gets a posted input that was refused or failed, with its outcome and reason */
+
+    /* Bindings. */
+ens_cell cell; /* it reruns when this changes, and for nothing else that it reads */
 
     /* Computed values. */
     bool is_list;

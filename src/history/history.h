@@ -85,6 +85,7 @@ typedef struct History {
     struct Replay *replay;
     ens_replay_info replayed;
     bool is_replaying; /* the open action is a recorded one */
+    bool feigns_jump;  /* and it makes the changes of an undo or redo that the timeline cannot */
     Rehearsal rehearsal;
 
     /* What ens_why last returned. */

@@ -126,7 +126,11 @@ static ens_status play_action(ens_world *world, Replay *replay, const RecordedFr
 static ens_status play_jump(ens_world *world, Replay *replay, const RecordedFrame *frame) {
     Decoder decoder = decoder_for(&replay->expected, &world->store, frame);
     ens_status status = ens_travel(world, get_signed(&decoder.in));
-    return status == ENS_REFUSED ? overwrite(world, replay, frame) : status;
+    if (status != ENS_REFUSED) return status;
+    world->history->feigns_jump = true;
+    status = overwrite(world, replay, frame);
+    world->history->feigns_jump = false;
+    return status;
 }
 
 static ens_status take_expected(ens_world *world, const Replay *replay) {

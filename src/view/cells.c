@@ -176,6 +176,7 @@ static NEVER_INLINE ens_status set_slowly(ens_hub *hub, ens_cell cell, ens_cell_
     if (!may_write(hub, number)) return refuse_write(hub, number);
     uint64_t bits = 0;
     ens_status status = store_items(hub, number, items, count, &bits);
+    hub->lost_links |= status == ENS_ERROR_MEMORY && hub->running;
     return status ? status : write_bits(hub, number, bits);
 }
 

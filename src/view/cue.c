@@ -133,9 +133,12 @@ static void add_owners(const Builder *builder, const Write *write, const char *v
     add_key(builder, ENTITIES, ((const Attachment *)(const void *)value)->holder, true);
 }
 
-/* Moving a whole family under another could close a loop, if an earlier move had yet to open it. A prompt should not
- * come before what leads up to it. */
+/* Moving a whole family under another could close a loop, if an earlier move had yet to open it. Neither a prompt nor
+ * the end of the game should come before what leads up to it. */
 static bool must_wait_for_all(const Builder *builder, const Write *write) {
+    if (write->column == CLOCK_COLUMN)
+        return ((const Clock *)(const void *)write->before)->ended !=
+               ((const Clock *)(const void *)write->after)->ended;
     return write->column == CHOICE_COLUMN || (write->column == CHILD_COLUMN && write->has &&
                                               is_told(builder->store->columns[CHILD_COLUMN].type, write, false) &&
                                               is_present(&builder->source->columns[CHILDREN_COLUMN], write->slot));

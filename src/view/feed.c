@@ -171,8 +171,8 @@ static uint64_t cue_of_cause(const ens_feed *feed, const ens_beat *beat, uint32_
 }
 
 void ens_feed_action(ens_feed *feed) {
-    static const ens_beat empty_ticks = {.kind = ENS_BEAT_CLOCK, .cause = -1};
     ens_world *world = feed->world;
+    const ens_beat no_rules = {.kind = world->history->feigns_jump ? ENS_BEAT_REWIND : ENS_BEAT_CLOCK, .cause = -1};
     Swaps *swaps = &world->history->timeline.swaps;
     const Place *places = world->history->draft.places.items;
     uint32_t count = MAX(world->beats.count, 1), first = feed->cue_of_beat.count;
@@ -181,12 +181,13 @@ void ens_feed_action(ens_feed *feed) {
     bool sends = !world->views->holds && array_reserve(&world->store.memory, &feed->cue_of_beat, count);
     if (feed->projection)
         ens_note_action(feed->projection, world->beats.count && world->beats.items[0].kind == ENS_BEAT_CANCEL);
+    if (world->history->feigns_jump) ens_feed_jump(feed, 0, UINT64_MAX);
     ens_exchange(&world->store, swaps, end_of(swaps), places[0], (EditVisitor){0});
     for (uint32_t i = 0, at = 0, span = 0, shuffle = 0; i < count; i++) {
-        const ens_beat *beat = world->beats.count ? &world->beats.items[i] : &empty_ticks;
+        const ens_beat *beat = world->beats.count ? &world->beats.items[i] : &no_rules;
         uint32_t end = end_of_beat(world, (int32_t)i, &span);
-        feed->is_jumping = beat->kind == ENS_BEAT_CANCEL;
-        ens_exchange(&world->store, swaps, places[at], places[end], (EditVisitor){note_edit, feed});
+        feed->is_jumping = beat->kind == ENS_BEAT_CANCEL || beat->kind == ENS_BEAT_REWIND;
+ens_exchange(&world->store, swaps, places[at], places[end], (EditVisitor){note_edit, feed});
         for (; feed->projection && shuffle < world->shuffled.count && world->shuffled.items[shuffle].key <= end;
              shuffle++)
             ens_note_shuffled(feed->projection, (uint32_t)world->shuffled.items[shuffle].value);

@@ -101,7 +101,7 @@ static uint32_t take_node(ens_hub *hub) {
     if (!array_reserve(&hub->memory, &hub->nodes, 1) || !array_reserve(&hub->memory, &hub->details, 1)) return 0;
 
     /* So a handle of another hub is unlikely to be one of this. */
-    node_at(hub, hub->nodes.count++)->generation = (uint32_t)scramble((uintptr_t)hub) / 2;
+    node_at(hub, hub->nodes.count++)->generation = (uint32_t)(scramble((uintptr_t)hub) % (ENS_MAX_REUSE / 2));
     return hub->details.count++;
 }
 
@@ -195,7 +195,7 @@ void ens_free_if_done(ens_hub *hub, uint32_t number) {
     if (node->first_output || (is_binding((NodeKind)node->kind) && (node->flags & STALE))) return;
     hub->bindings -= is_binding((NodeKind)node->kind);
     *node = (Node){.generation = node->generation, .flags = ENDED, .next = hub->free_node};
-    if (node->generation < UINT32_MAX) hub->free_node = number;
+    if (node->generation < ENS_MAX_REUSE) hub->free_node = number;
 }
 // NOLINTEND(misc-no-recursion)
 

@@ -38,8 +38,22 @@ static void tell_lists(Views *views, uint32_t source, uint32_t slot) {
     }
 }
 
+/* Nothing else knows yet of a write through a scanned type's kept pointer. */
+static NEVER_INLINE void look_for_kept_write(Store *store, const Reading *reading) {
+    Column *column = &store->columns[reading->column];
+    uint32_t slot = slot_of(reading->id);
+    if ((reading->kind == READ_FIELD || reading->kind == READ_COMPONENT) &&
+        holds(store, column, (ens_entity){reading->id}) &&
+        memcmp(value_at(column, slot), cell_at(column->shadow, slot), column->values.size) != 0)
+        store->journal.written |= WRITTEN;
+}
+
 /* What is read now may be taken back with no commit to say so. So it is looked at again once that is settled. */
 static void touch_if_unsettled(Views *views, uint32_t source) {
+    Store *store = &views->world->store;
+    const Reading *reading = &source_of(views->hub, source)->reading;
+    if (UNLIKELY(store->columns[reading->column].shadow) && !has_open_writes(views->world))
+        look_for_kept_write(store, reading);
     if (LIKELY(!has_open_writes(views->world))) return;
     touch_source(views, source);
     tell_lists(views, source, NOWHERE);

@@ -37,6 +37,7 @@ static void note_swaps(Views *views, Place first, Place end) {
 static void committed(ens_world *world, Place first, Place end) {
     Views *views = world->views;
     note_swaps(views, first, end);
+    views->was_rewound |= world->history->feigns_jump;
     if (views->holds) ens_hold_beats(views, world->beats.items, world->beats.count, world->clock->tick, false);
     for (uint32_t i = 0; i < views->feeds.count; i++) ens_feed_action(views->feeds.items[i]);
 }
