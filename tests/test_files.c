@@ -176,7 +176,10 @@ static void only_an_ordinary_file_is_replaced(void **state) {
     assert_status(ens_save_file(world, "pipe"), ENS_ERROR_FILE);
     assert_error(writer, ENS_ERROR_FILE, "not an ordinary file");
     assert_true(S_ISDIR(about("folder").st_mode) && S_ISFIFO(about("pipe").st_mode));
-    assert_int_equal(visit_folder(NULL), 2);
+    assert_int_equal(symlink("nowhere", "link"), 0);
+    assert_status(ens_save_file(world, "link"), ENS_ERROR_FILE);
+    assert_error(writer, ENS_ERROR_FILE, "a link to no file");
+    assert_int_equal(visit_folder(NULL), 3);
 }
 
 static ens_status load_file(ens_world *world, const char *path) { return ens_load_file(world, path, NULL); }

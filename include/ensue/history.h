@@ -10,7 +10,7 @@
 
 ENS_BEGIN_
 
-/* Names one moment of one world. Its id never comes to name another. */
+/* Names one moment of one world. Its id never comes to name another, and other worlds refuse it as stale. */
 typedef struct ens_moment {
     uint64_t id;
 } ens_moment;

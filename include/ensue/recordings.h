@@ -12,8 +12,8 @@ ENS_BEGIN_
  * to 0. A world makes one recording at a time. */
 ENS_API ens_status ens_record(ens_world *world, ens_buffer *buffer);
 
-/* Likewise into a file, which it replaces. Each action is handed to the system as it commits, so a crash of the program
- * loses none of those. */
+/* Likewise into a file, which it empties first: unlike a save, one that fails to be written costs the old file. Each
+ * action is handed to the system as it commits, so a crash of the program loses none of those. */
 ENS_API ens_status ens_record_file(ens_world *world, const char *path);
 
 /* Flushes, and marks the recording as whole. Destroying the world does the latter too. If the disk or memory gave out

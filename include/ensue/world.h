@@ -38,7 +38,7 @@ typedef struct ens_world_desc {
     /* Either of these makes the world keep a history from its start, and not only from its first ens_mark. The oldest
      * actions leave it when it passes either, but the latest always stays. */
     uint32_t history_actions; /* no limit by default */
-    size_t history_bytes;     /* of changes and traces, without the texts and lists that they hold; 64 MiB by default */
+    size_t history_bytes;     /* of changes and traces, with the texts and lists that they hold; 64 MiB by default */
 
     /* Keeps a history, and in it what ens_why needs: each action's beats, and which rule made each change. */
     bool trace;

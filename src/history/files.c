@@ -17,6 +17,8 @@
 
 static char *resolve_links(const char *path) { return _fullpath(NULL, path, 0); }
 static bool copy_permissions(FILE *file, const struct stat *old) { return (void)file, (void)old, true; }
+static bool may_write(const char *path) { return _access(path, 2) == 0; }
+static bool is_link(const char *path) { return (void)path, false; }
 static bool sync_file(FILE *file) { return _commit(_fileno(file)) == 0; }
 
 static bool replace_file(const char *from, char *to) {
@@ -32,6 +34,8 @@ static char *resolve_links(const char *path) { return realpath(path, NULL); }
 static bool copy_permissions(FILE *file, const struct stat *old) {
     return fchmod(fileno(file), old->st_mode & 0777) == 0;
 }
+static bool may_write(const char *path) { return access(path, W_OK) == 0; }
+static bool is_link(const char *path) { return readlink(path, &(char){0}, 1) >= 0; }
 static bool sync_file(FILE *file) { return fsync(fileno(file)) == 0; }
 
 /* The new name lasts once the directory is synced. Not every system can do that, and either file is whole. */
@@ -76,6 +80,15 @@ static void write_safely(Store *store, const char *path, const ens_buffer *bytes
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
         REPORT(store, ENS_ERROR_FILE, "cannot save to %s: it is not an ordinary file", path);
+        return;
+    }
+    if (!exists && is_link(path)) {
+        REPORT(store, ENS_ERROR_FILE, "cannot save to %s: it is a link to no file", path);
+        return;
+    }
+    /* A rename would replace even a file that is read-only. */
+    if (exists && !may_write(path)) {
+        refuse_file(&store->reporter, "save to", path);
         return;
     }
     char *resolved = exists ? resolve_links(path) : NULL;

@@ -102,6 +102,9 @@ History *ens_history_of(ens_world *world) {
     History *history = ens_allocate(memory, sizeof *history);
     Step *present = history ? array_push(memory, &history->timeline.steps) : NULL;
     if (!present) return ens_release(memory, history, sizeof *history), NULL;
+
+    /* So a mark of another world is not one of this, and a double still holds it. */
+    history->timeline.marks = scramble((uintptr_t)world) >> 12;
     *present = (Step){.mark = ++history->timeline.marks};
     return world->history = history;
 }

@@ -14,6 +14,10 @@ typedef struct Audit {
 
     /* Members less the counts in heads. If that is 0 and each ring is whole, then each member is in its ring. */
     int64_t balance[RINGS];
+
+    /* If it is not whole: the records to check, and once a long ring needs it, their positions from 1 by write_key. */
+    Stretch records;
+    Table positions;
 } Audit;
 
 static Ring ring_at(int ring) {
@@ -57,11 +61,14 @@ bool ens_may_lie_at(const Column *column, Stretch slots) {
                                                                           slots.first, UINT64_MAX) >= slots.end);
 }
 
-/* Rings. Those to walk are listed in store->pairs. */
+/* Rings. Those to check are listed in store->pairs, once with each member that was written, or with 0. */
 
-static void suspect(const Audit *audit, int ring, uint32_t owner) {
+enum { SLOT_BITS = 31, SLOT_MASK = INT32_MAX };
+
+static void suspect(const Audit *audit, int ring, uint32_t owner, uint32_t member) {
     if (is_present(&audit->store->columns[ring_at(ring).heads], owner))
-        push_pair(&audit->store->memory, &audit->store->pairs, (uint64_t)ring << 32 | owner, 0);
+        push_pair(&audit->store->memory, &audit->store->pairs,
+                  ((uint64_t)ring << SLOT_BITS | owner) << SLOT_BITS | member, 0);
 }
 
 static void tally(Audit *audit, int ring, uint16_t column, uint32_t slot, const void *before) {
@@ -70,15 +77,15 @@ static void tally(Audit *audit, int ring, uint16_t column, uint32_t slot, const 
         audit->balance[ring] += before ? ((const RingHead *)before)->count : 0;
         audit->balance[ring] -= after ? ((const RingHead *)after)->count : 0;
     }
-    if (column == ring_at(ring).heads || column == ENTITY_COLUMN) suspect(audit, ring, slot);
+    if (column == ring_at(ring).heads || column == ENTITY_COLUMN) suspect(audit, ring, slot, 0);
     if (column != owning_column(ring) && column != ring_at(ring).members) return;
 
     uint32_t owner = owner_in(ring, find(audit->store, owning_column(ring), slot));
     uint32_t old_owner = column == owning_column(ring) ? owner_in(ring, before) : owner;
     audit->balance[ring] += (owner != NOWHERE) - (old_owner != NOWHERE);
     if (audit->is_whole || (owner == old_owner && column != ring_at(ring).members)) return;
-    suspect(audit, ring, owner);
-    suspect(audit, ring, old_owner);
+    suspect(audit, ring, owner, slot);
+    suspect(audit, ring, old_owner, slot);
 }
 
 static bool is_member(Store *store, int ring, uint32_t member, uint32_t owner) {
@@ -101,6 +108,90 @@ static bool is_whole_ring(Store *store, int ring, uint32_t owner) {
     return true;
 }
 
+/* A ring that was whole, and the members that have been written since. It is whole still if its links agree, those that
+ * stayed put are in their old order, and all others lie between those. That takes no walk over the rest. */
+typedef struct Splice {
+    Audit *audit;
+    int ring;
+    uint32_t owner;
+    const Pair *written, *end;
+} Splice;
+
+static const void *find_old(const Splice *splice, uint16_t column, uint32_t slot) {
+    Store *store = splice->audit->store;
+    uint64_t position = table_get(&splice->audit->positions, write_key(column, slot));
+    const Record *record = position ? &store->journal.records.items[position - 1] : NULL;
+    if (!record) return find(store, column, slot);
+    return record->kind == WAS_VALUE ? record_image(record, store->columns[column].values.size) : NULL;
+}
+
+/* Both give links to 0 for what is no member. */
+static RingLinks old_links(const Splice *splice, uint32_t slot) {
+    RingLinks links = {0};
+    const char *value = find_old(splice, ring_at(splice->ring).members, slot);
+    if (value && owner_in(splice->ring, find_old(splice, owning_column(splice->ring), slot)) == splice->owner)
+        memcpy(&links, value + ring_at(splice->ring).offset, sizeof links);
+    return links;
+}
+
+static RingLinks new_links(const Splice *splice, uint32_t slot) {
+    Store *store = splice->audit->store;
+    return is_member(store, splice->ring, slot, splice->owner) ? *links_of(store, ring_at(splice->ring), slot)
+                                                               : (RingLinks){0};
+}
+
+static bool is_linked(const Splice *splice, uint32_t slot) {
+    RingLinks links = new_links(splice, slot);
+    return !is_member(splice->audit->store, splice->ring, slot, splice->owner) ||
+           (new_links(splice, links.next).previous == slot && new_links(splice, links.previous).next == slot);
+}
+
+static bool stayed_put(const Splice *splice, uint32_t slot) {
+    RingLinks was = old_links(splice, slot), is = new_links(splice, slot);
+    return was.next && is.next && (was.next == is.next || was.previous == is.previous);
+}
+
+static bool is_sound_splice(const Splice *splice) {
+    const RingHead *old_head = find_old(splice, ring_at(splice->ring).heads, splice->owner);
+    RingHead head = head_of(splice->audit->store, ring_at(splice->ring), splice->owner);
+    int64_t count = old_head ? old_head->count : 0, unreached = 0;
+    for (const Pair *pair = splice->written; pair < splice->end; pair++) {
+        uint32_t slot = pair->key & SLOT_MASK;
+        RingLinks was = old_links(splice, slot), is = new_links(splice, slot);
+        if (!is_linked(splice, slot) || !is_linked(splice, was.next) || !is_linked(splice, was.previous)) return false;
+        count += (is.next != 0) - (was.next != 0);
+        unreached += is.next && !stayed_put(splice, slot);
+    }
+    for (const Pair *pair = splice->written; pair < splice->end; pair++) {
+        uint32_t slot = pair->key & SLOT_MASK, was = old_links(splice, slot).next, is = new_links(splice, slot).next;
+        if (!stayed_put(splice, slot)) continue;
+        while (!stayed_put(splice, was)) was = old_links(splice, was).next;
+        for (; !stayed_put(splice, is); unreached--) is = new_links(splice, is).next;
+        if (was != is) return false;
+    }
+    return !unreached && count == head.count && new_links(splice, head.first).next;
+}
+
+static bool list_positions(Audit *audit) {
+    Store *store = audit->store;
+    for (uint32_t at = audit->positions.count ? 0 : audit->records.end; at > audit->records.first; at--) {
+        const Record *record = &store->journal.records.items[at - 1];
+        if (record->column < BUILTIN_COUNT &&
+            !table_put(&store->memory, &audit->positions, write_key(record->column, record->slot), at))
+            return false;
+    }
+    return true;
+}
+
+static bool is_sound_ring(const Splice *splice) {
+    enum { STEPS_FOR_A_SPLICE = 16 };
+    Audit *audit = splice->audit;
+    uint32_t count = head_of(audit->store, ring_at(splice->ring), splice->owner).count;
+    bool is_spliced = !audit->is_whole && count / STEPS_FOR_A_SPLICE > splice->end - splice->written &&
+                      list_positions(audit) && !table_get(&audit->positions, write_key(ENTITY_COLUMN, splice->owner));
+    return (is_spliced && is_sound_splice(splice)) || is_whole_ring(audit->store, splice->ring, splice->owner);
+}
+
 /* Walks up from a parent, and marks the way. A walk that meets its own marks is in a loop. */
 static bool has_root(Store *store, uint32_t slot) {
     Column *children = &store->columns[CHILD_COLUMN];
@@ -118,24 +209,29 @@ static bool has_root(Store *store, uint32_t slot) {
     return true;
 }
 
-static bool check_rings(const Audit *audit) {
+static bool check_rings(Audit *audit) {
     Store *store = audit->store;
     for (int ring = 0; ring < RINGS; ring++)
         require(audit, audit->balance[ring] == 0, store->columns[ring_at(ring).heads].type->desc.name, 0);
     ens_sort_unique(store);
     ens_journal_forget_changes(store);
     store->doomed.count = 0;
-    for (uint32_t i = 0; i < store->pairs.count && !failure_of(audit->world); i++) {
-        int ring = (int)(store->pairs.items[i].key >> 32);
-        uint32_t owner = (uint32_t)store->pairs.items[i].key;
+    for (uint32_t i = 0, end = 0; i < store->pairs.count && !failure_of(audit->world); i = end) {
+        const Pair *pairs = store->pairs.items;
+        uint64_t key = pairs[i].key >> SLOT_BITS;
+        while (end < store->pairs.count && pairs[end].key >> SLOT_BITS == key) end++;
+        int ring = (int)(key >> SLOT_BITS);
+        uint32_t owner = key & SLOT_MASK;
         Column *heads = &store->columns[ring_at(ring).heads];
-        bool is_sound = is_whole_ring(store, ring, owner) && (ring != OF_CHILDREN || has_root(store, owner));
+        bool is_sound = is_sound_ring(&(Splice){audit, ring, owner, pairs + i, pairs + end}) &&
+                        (ring != OF_CHILDREN || has_root(store, owner));
         if (require(audit, is_sound, heads->type->desc.name, owner) && ring == OF_SUBJECT &&
             write_value(store, heads, owner))
             ens_copy_first_ties(store, owner);
     }
     while (store->doomed.count)
         clear_bit(store->columns[CHILD_COLUMN].flipped, store->doomed.items[--store->doomed.count]);
+    ens_table_free(&store->memory, &audit->positions);
     return !failure_of(audit->world);
 }
 
@@ -211,7 +307,7 @@ static void check_builtin(Audit *audit, Column *column, uint32_t slot, const voi
     require(audit, is_sound, column->type->desc.name, slot);
 }
 
-static bool check_world(const Audit *audit) {
+static bool check_world(Audit *audit) {
     const Clock *clock = audit->world->clock;
     return require(audit, is_alive(audit->store, ENS_WORLD), "the world's entity", 0) &&
            require(audit,
@@ -232,7 +328,7 @@ static bool have_generations(const Space *space) {
 
 bool ens_check_state(ens_world *world, bool allows_orphans) {
     Store *store = &world->store;
-    Audit audit = {world, store, true, allows_orphans, {0}};
+    Audit audit = {.world = world, .store = store, .is_whole = true, .allows_orphans = allows_orphans};
     store->pairs.count = 0;
     require(&audit, have_generations(&store->spaces[ENTITIES]), "an entity", 0);
     for (Column *column = store->columns + TIMER_COLUMN; column < store->columns + store->book->types.count; column++) {
@@ -245,9 +341,9 @@ bool ens_check_state(ens_world *world, bool allows_orphans) {
 
 bool ens_check_records(ens_world *world, uint32_t from) {
     Store *store = &world->store;
-    Audit audit = {world, store, false, false, {0}};
+    Audit audit = {.world = world, .store = store, .records = {from, store->journal.records.count}};
     store->pairs.count = 0;
-    for (uint32_t at = from, end = store->journal.records.count; at < end && !failure_of(world); at++) {
+    for (uint32_t at = from; at < audit.records.end && !failure_of(world); at++) {
         const Record record = store->journal.records.items[at];
         Column *column = &store->columns[record.column];
         bool is_placed = is_present(column, record.slot)

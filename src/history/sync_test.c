@@ -97,6 +97,14 @@ void ens_compare_with_rehearsal(ens_world *world, ens_status outcome) {
     Rehearsal *rehearsal = &world->history->rehearsal;
     rehearsal->is_done = false;
     uint64_t changes = hash_changes(world, &world->swaps);
+    Reporter *reporter = &world->store.reporter;
+    if (reporter->failure && reporter->failure != ENS_ERROR_MEMORY && !is_error(rehearsal->outcome)) {
+        ens_error second = reporter->last;
+        reporter->failure = ENS_OK;
+        FAIL(world, ENS_ERROR_DIVERGED,
+             "sync test: a rule depends on something outside the world: it failed only the second time: %s",
+             second.message);
+    }
     if (failure_of(world)) return;
 
     char text[sizeof world->store.reporter.last.message];

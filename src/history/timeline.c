@@ -20,10 +20,10 @@ static void release_steps(ens_world *world, uint32_t first, uint32_t last) {
     Store *store = &world->store;
     Timeline *timeline = &world->history->timeline;
     Step *steps = timeline->steps.items;
-    visit_swapped_ids(store, &timeline->swaps, steps[first].end, steps[last].end, ens_drop_id);
+    visit_swapped_ids(store, &timeline->swaps, steps[first].end, steps[last].end, ens_unkeep_id);
     for (Step *step = steps + first + 1; timeline->trace_bytes && step <= steps + last; step++) {
         if (!step->trace) continue;
-        ens_visit_beat_ids(store, step->trace->beats, step->trace->beat_count, ens_drop_id);
+        ens_visit_beat_ids(store, step->trace->beats, step->trace->beat_count, ens_unkeep_id);
         timeline->trace_bytes -= step->trace->size;
         ens_release(&store->memory, step->trace, step->trace->size);
         step->trace = NULL;
@@ -52,10 +52,16 @@ static void clear_away_dead(Timeline *timeline) {
     timeline->earliest = 0;
 }
 
-static bool is_over_bounds(const Timeline *timeline, const ens_world_desc *settings) {
+static size_t bytes_counted(const ens_world *world) {
+    const Timeline *timeline = &world->history->timeline;
+    return bytes_kept(timeline) + timeline->trace_bytes + world->store.pool.kept;
+}
+
+static bool is_over_bounds(const ens_world *world) {
+    const Timeline *timeline = &world->history->timeline;
+    const ens_world_desc *settings = &world->settings;
     return timeline->present - timeline->earliest - 1 > settings->history_actions - 1 ||
-           bytes_kept(timeline) + timeline->trace_bytes >
-               (settings->history_bytes ? settings->history_bytes : DEFAULT_BYTES);
+           bytes_counted(world) > (settings->history_bytes ? settings->history_bytes : DEFAULT_BYTES);
 }
 
 void ens_add_step(ens_world *world) {
@@ -70,13 +76,13 @@ void ens_add_step(ens_world *world) {
     Step step = {++timeline->marks, end_of(&timeline->swaps), history->draft.trace};
     timeline->steps.items[++timeline->present] = step;
     timeline->steps.count = timeline->present + 1;
-    visit_swapped_ids(store, &timeline->swaps, first, step.end, ens_hold_id);
+    visit_swapped_ids(store, &timeline->swaps, first, step.end, ens_keep_id);
     if (step.trace) {
-        ens_visit_beat_ids(store, step.trace->beats, step.trace->beat_count, ens_hold_id);
+        ens_visit_beat_ids(store, step.trace->beats, step.trace->beat_count, ens_keep_id);
         timeline->trace_bytes += step.trace->size;
         history->draft.trace = NULL;
     }
-    while (timeline->earliest + 1 < timeline->present && is_over_bounds(timeline, &world->settings))
+    while (timeline->earliest + 1 < timeline->present && is_over_bounds(world))
         forget_before(world, timeline->earliest + 1);
     clear_away_dead(timeline);
     history->latest = (Stretch){timeline->steps.items[timeline->present - 1].end.swap, timeline_end(timeline).swap};
@@ -202,5 +208,5 @@ ens_history_info ens_read_history(const ens_world *world) {
     if (!world->history) return (ens_history_info){0};
     const Timeline *timeline = &world->history->timeline;
     return (ens_history_info){timeline->present - timeline->earliest, timeline->steps.count - 1 - timeline->present,
-                              bytes_kept(timeline) + timeline->trace_bytes};
+                              bytes_counted(world)};
 }

@@ -41,15 +41,22 @@ void ens_observe_writes(ens_world *world, bool admitted) {
     world->observer->begin_input(world, &(Input){.kind = INPUT_WRITES, .writes = writes, .admitted = admitted});
 }
 
+/* Writes that the checks put back must not end the chance to cancel a choice. */
+static bool leaves_pause_alone(ens_world *world) {
+    return is_waiting(world) && !journal_gather(&world->store) && !ens_journal_has_changes(&world->store, 0);
+}
+
 ens_status ens_admit_writes(ens_world *world, bool is_observed) {
     if (!ens_begin_writes_beat(world, 0)) return ENS_OK;
     ens_status rejected = admit_changes(world, true);
     if (UNLIKELY(rejected) && is_observed) ens_observe_writes(world, true);
-    if (UNLIKELY(world->pause->paused) && !failure_of(world)) ens_add_writes_to_pause(world);
+    if (UNLIKELY(world->pause->paused) && !failure_of(world) && !leaves_pause_alone(world))
+        ens_add_writes_to_pause(world);
     return rejected;
 }
 
 void ens_react_to_writes(ens_world *world) {
+    if (UNLIKELY(world->pause->paused) && leaves_pause_alone(world)) return;
     resume(world);
     run_round(world, WATCH_READER, 0);
     ens_finish_beat(world);

@@ -82,6 +82,20 @@ void ens_pool_drop(Pool *pool, uint64_t id) {
 void ens_hold_id(void *pool, char *id) { ens_pool_hold(pool, load_word(id)); }
 void ens_drop_id(void *pool, char *id) { ens_pool_drop(pool, load_word(id)); }
 
+void ens_keep_id(void *context, char *id) {
+    Pool *pool = context;
+    Interned *entry = load_word(id) >> 32 ? find_own(pool, load_word(id)) : NULL;
+    if (entry && entry->keepers++ == 0) pool->kept += entry->size;
+    ens_hold_id(pool, id);
+}
+
+void ens_unkeep_id(void *context, char *id) {
+    Pool *pool = context;
+    Interned *entry = load_word(id) >> 32 ? find_own(pool, load_word(id)) : NULL;
+    if (entry && entry->keepers && --entry->keepers == 0) pool->kept -= entry->size;
+    ens_drop_id(pool, id);
+}
+
 static bool holds_ids(const Interned *list) { return list->kind == ENS_FIELD_TEXT || list->kind == PARCELS; }
 
 static void visit_items(const Pool *pool, const Interned *list, IdVisitor *visit, void *context) {

@@ -17,6 +17,7 @@ typedef struct Interned {
     uint32_t generation; /* 0 for a constant */
     uint32_t next;       /* the number of the next entry in its bucket, or in the free list */
     uint32_t holders;
+    uint32_t keepers; /* those of the holders that are a history's */
     uint8_t kind;
     bool listed; /* in `unheld` */
 } Interned;
@@ -31,6 +32,7 @@ typedef struct Pool {
     Numbers unheld; /* those that may have no holder; it always has room for every entry */
     uint32_t first_free;
     size_t made; /* bytes, ever */
+    size_t kept; /* bytes in the values that have keepers */
 } Pool;
 
 /* The entry, or NULL if the id is 0 or stale. */
@@ -49,6 +51,9 @@ void ens_pool_drop(Pool *pool, uint64_t id);
 
 /* The same, as visitors whose context is the pool. */
 IdVisitor ens_hold_id, ens_drop_id;
+
+/* The same again for a history, whose bound counts what it holds. */
+IdVisitor ens_keep_id, ens_unkeep_id;
 
 /* Frees the values that nothing holds. */
 void ens_pool_collect(Pool *pool);

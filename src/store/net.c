@@ -208,50 +208,6 @@ bool ens_journal_read(Store *store, uint32_t from) {
     return LIKELY(!journal->has_boxes) || rebuild_large_values(store, from);
 }
 
-static bool bytes_differ(const Type *type, const char *before, const char *value, Stretch bytes) {
-    for (const ens_field_desc *field = type->desc.fields; field < type->desc.fields + type->desc.field_count; field++) {
-        for (Stretch left = elements_within(field, bytes); left.first < left.end; left.first++) {
-            size_t at = field->offset + (size_t)left.first * kind_size(field->kind);
-            if (element_bits(field->kind, before + (at - bytes.first)) != element_bits(field->kind, value + at))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool patch_differs(Column *column, const Record *record) {
-    const Patch *patch = record->before.outside;
-    const char *before = patch_bytes(patch);
-    bool has_rows = record->kind == WAS_ROWS;
-    for (uint32_t unit = 0; (unit = find_bit(patch->mask, patch->shape.words, unit, 0)) < patch->shape.words * 64;
-         unit++) {
-        uint32_t slot = record->slot + (has_rows ? unit : 0);
-        Stretch bytes = has_rows ? all_bytes(column->type)
-                                 : (Stretch){(uint32_t)unit_start(patch->shape, unit),
-                                             (uint32_t)unit_start(patch->shape, unit + 1)};
-        if (!is_present(column, slot) || bytes_differ(column->type, before, value_at(column, slot), bytes)) return true;
-        before += bytes.end - bytes.first;
-    }
-    return false;
-}
-
-static bool record_differs(Column *column, const Record *record) {
-    if (record->kind > WAS_VALUE) return patch_differs(column, record);
-    if (record->kind == WAS_FREE || (record->kind == WAS_VALUE) != is_present(column, record->slot)) return true;
-    return record->kind == WAS_VALUE &&
-           fields_differ(column->type, &column->type->all, record_image(record, column->values.size),
-                         value_at(column, record->slot));
-}
-
-bool ens_journal_has_changes(Store *store, uint32_t from) {
-    for (uint32_t at = from; at < store->journal.records.count; at++) {
-        const Record *record = &store->journal.records.items[at];
-        bool is_later = !(record->flags & (SETS_TOUCHED | ALREADY_VETTED)) && record->kind != WAS_FREE;
-        if (!is_later && record_differs(&store->columns[record->column], record)) return true;
-    }
-    return false;
-}
-
 static bool list_write(Store *store, Pairs *writes, const Record *record, uint32_t row, uint32_t position) {
     return push_pair(&store->memory, writes, write_key(record->column, record->slot + row), position);
 }

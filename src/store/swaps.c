@@ -168,10 +168,10 @@ HOT_INLINE bool is_plain_edit(const Column *column, const Swap *swap) {
 }
 
 static NEVER_INLINE void exchange_any(Store *store, Column *column, Swap *swap, char *kept, bool for_good) {
-    if (for_good) visit_ids(store, column, swap, kept, ens_drop_id);
+    if (for_good) visit_ids(store, column, swap, kept, ens_unkeep_id);
     exchange(column, swap, kept);
     if (!for_good) return;
-    visit_ids(store, column, swap, kept, ens_hold_id);
+    visit_ids(store, column, swap, kept, ens_keep_id);
     if (column == column->space->alive) refresh_free(column->space, swap->slot);
     if (swap->rows) ens_note_overwritten(column, (Stretch){swap->slot, swap->slot + swap->rows});
 }
