@@ -187,7 +187,7 @@ void ens_feed_action(ens_feed *feed) {
         const ens_beat *beat = world->beats.count ? &world->beats.items[i] : &no_rules;
         uint32_t end = end_of_beat(world, (int32_t)i, &span);
         feed->is_jumping = beat->kind == ENS_BEAT_CANCEL || beat->kind == ENS_BEAT_REWIND;
-ens_exchange(&world->store, swaps, places[at], places[end], (EditVisitor){note_edit, feed});
+        ens_exchange(&world->store, swaps, places[at], places[end], (EditVisitor){note_edit, feed});
         for (; feed->projection && shuffle < world->shuffled.count && world->shuffled.items[shuffle].key <= end;
              shuffle++)
             ens_note_shuffled(feed->projection, (uint32_t)world->shuffled.items[shuffle].value);
