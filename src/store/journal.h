@@ -227,6 +227,7 @@ bool ens_record_rows(Store *store, Column *column, uint32_t first, const uint64_
                      const char *rows);
 ens_status ens_audit_value(Store *store, Column *column, uint32_t slot);
 ens_status ens_scan_shadow(Store *store, Column *column);
+bool ens_differs_from_shadow(const Store *store, Column *column);
 void ens_restore_shadow(Store *store, Column *column);
 
 #endif

@@ -40,6 +40,8 @@ static bool next_span(const Store *store, Column *column, Span *span) {
     return false;
 }
 
+bool ens_differs_from_shadow(const Store *store, Column *column) { return next_span(store, column, &(Span){0}); }
+
 static void copy_differing(Column *column, const Span *span, const Cells *to, const Cells *from) {
     for (uint32_t i = 0; i < span->words; i++) {
         for (uint64_t rows = span->differing[i]; rows;) {

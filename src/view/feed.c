@@ -216,8 +216,9 @@ void ens_feed_jump(ens_feed *feed, uint64_t after, uint64_t last) {
 void ens_feed_beat(ens_feed *feed, const ens_beat *beat, int64_t tick) {
     if (beat->kind != ENS_BEAT_CLOCK) feed->cue_of_beat.count = 0;
     begin_work(feed);
+    bool is_in_state = feed->needs_state && !beat->payload;
     if (feed->needs_state) send_state(feed);
-    if (!feed->needs_state) send_beat(feed, beat, tick, 0);
+    if (!feed->needs_state && !is_in_state) send_beat(feed, beat, tick, 0);
     end_work(feed);
 }
 
@@ -304,6 +305,8 @@ bool ens_close_feed(ens_feed *feed) {
     ens_release(&(Memory){.allocator = feed->allocator}, feed, sizeof *feed);
     return true;
 }
+
+ens_world *ens_fed_from(const ens_feed *feed) { return feed ? feed->world : NULL; }
 
 void ens_destroy_feed(ens_feed *feed) {
     if (feed) ens_close_feed(feed);

@@ -6,7 +6,7 @@ static const Type *event_of(const Views *views, const ens_beat *beat) {
     return type_by_key(views->world->store.book, beat->event.key);
 }
 
-void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, bool were_undone) {
+void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, uint64_t undone) {
     Store *store = &views->world->store;
     const Memory *memory = &views->hub->memory;
     for (const ens_beat *beat = beats; beat < beats + count; beat++) {
@@ -27,7 +27,7 @@ void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t
                              .entity = beat->entity},
                             tick,
                             identity,
-                            were_undone};
+                            undone};
         visit_value(event, payload, ens_hold_id, &store->pool);
     }
 }
@@ -49,14 +49,12 @@ static bool balance(Views *views, Table *sums, Pairs *order) {
     uint32_t count = views->held.count;
     if (!ens_table_reserve(memory, sums, count) || !array_reserve(memory, order, 2 * (size_t)count)) return false;
     for (uint32_t i = 0; i < count; i++)
-        ens_table_set(sums, held[i].identity,
-                      table_get(sums, held[i].identity) + (held[i].was_undone ? UINT64_MAX : 1));
+        ens_table_set(sums, held[i].identity, table_get(sums, held[i].identity) + (held[i].undone ? UINT64_MAX : 1));
     for (uint32_t i = count; i-- > 0;) {
         int64_t sum = (int64_t)table_get(sums, held[i].identity);
-        if (held[i].was_undone ? sum >= 0 : sum <= 0) continue;
-        ens_table_set(sums, held[i].identity, (uint64_t)(sum + (held[i].was_undone ? 1 : -1)));
-        uint64_t key =
-            held[i].was_undone ? (uint64_t)(ENS_MAX_TICKS - held[i].tick) : (uint64_t)(ENS_MAX_TICKS + 1 + i);
+        if (held[i].undone ? sum >= 0 : sum <= 0) continue;
+        ens_table_set(sums, held[i].identity, (uint64_t)(sum + (held[i].undone ? 1 : -1)));
+        uint64_t key = held[i].undone ? INT64_MAX - held[i].undone : (uint64_t)INT64_MAX + i;
         order->items[order->count++] = (Pair){key, i};
     }
     return sort_pairs(memory, order, 0);
@@ -64,7 +62,7 @@ static bool balance(Views *views, Table *sums, Pairs *order) {
 
 static ens_beat beat_at(const Views *views, Pair entry) {
     ens_beat beat = views->held.items[entry.value].beat;
-    if (views->held.items[entry.value].was_undone) beat.kind = ENS_BEAT_RETRACTION;
+    if (views->held.items[entry.value].undone) beat.kind = ENS_BEAT_RETRACTION;
     return beat;
 }
 

@@ -46,6 +46,8 @@ static NEVER_INLINE void look_for_kept_write(Store *store, const Reading *readin
         holds(store, column, (ens_entity){reading->id}) &&
         memcmp(value_at(column, slot), cell_at(column->shadow, slot), column->values.size) != 0)
         store->journal.written |= WRITTEN;
+    if ((reading->kind == READ_COLUMN || reading->kind == READ_FAMILY) && ens_differs_from_shadow(store, column))
+        store->journal.written |= WRITTEN;
 }
 
 /* What is read now may be taken back with no commit to say so. So it is looked at again once that is settled. */

@@ -245,8 +245,14 @@ static ens_status apply_state(ens_stage *stage, Cue *cue) {
     return ENS_OK;
 }
 
+static ens_status need_rest(const ens_stage *stage, const char *call) {
+    ens_world *real = ens_fed_from(stage->feed);
+    ens_status status = ens_need_rest(stage->world, call);
+    return status || !real ? status : ens_need_rest(real, call);
+}
+
 ens_status ens_show(ens_stage *stage, uint64_t id) {
-    ens_status status = ens_need_rest(stage->world, __func__);
+    ens_status status = need_rest(stage, __func__);
     Cue *cue = find_cue(stage, id);
     if (status || !cue)
         return status || id - 1 < stage->cues
@@ -259,7 +265,7 @@ ens_status ens_show(ens_stage *stage, uint64_t id) {
 /* The stage's views are held meanwhile, so that no input that they post can add to the queue. */
 ens_status ens_skip(ens_stage *stage) {
     static const ens_beat skip = {.kind = ENS_BEAT_SKIP, .cause = -1, .first_effect = -1, .next_sibling = -1};
-    ens_status status = ens_need_rest(stage->world, __func__);
+    ens_status status = need_rest(stage, __func__);
     if (status || !stage->waiting.first) return status;
     Cue *state = stage->waiting.last;
     while (state && !state->state) state = state->previous;

@@ -82,6 +82,9 @@ enum { FEED_STATE = 1, FEED_CUE };
 /* Takes over neither. One of `stage` and `buffer` is NULL. Returns NULL on failure. */
 ens_feed *ens_open_feed(ens_world *world, ens_entity viewer, ens_stage *stage, ens_buffer *buffer);
 
+/* NULL if there is no feed, or its world has gone. */
+ens_world *ens_fed_from(const ens_feed *feed);
+
 /* Frees it, unless its world is busy. */
 bool ens_close_feed(ens_feed *feed);
 

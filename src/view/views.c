@@ -38,7 +38,7 @@ static void committed(ens_world *world, Place first, Place end) {
     Views *views = world->views;
     note_swaps(views, first, end);
     views->was_rewound |= world->history->feigns_jump;
-    if (views->holds) ens_hold_beats(views, world->beats.items, world->beats.count, world->clock->tick, false);
+    if (views->holds) ens_hold_beats(views, world->beats.items, world->beats.count, world->clock->tick, 0);
     for (uint32_t i = 0; i < views->feeds.count; i++) ens_feed_action(views->feeds.items[i]);
 }
 
@@ -46,7 +46,8 @@ static void hold_steps(Views *views, uint32_t from, uint32_t to) {
     const Step *steps = views->world->history->timeline.steps.items;
     for (uint32_t step = MIN(from, to) + 1; step <= MAX(from, to); step++) {
         const Trace *trace = steps[step].trace;
-        if (trace) ens_hold_beats(views, trace->beats, trace->beat_count, trace->tick, to < from);
+        if (trace)
+            ens_hold_beats(views, trace->beats, trace->beat_count, trace->tick, to < from ? steps[step].mark : 0);
     }
 }
 
@@ -83,7 +84,8 @@ void ens_deliver_jumps(Views *views) {
     for (uint32_t i = 0; i < revoked->count && !views->was_loaded; i++) {
         uint64_t key = revoked->items[i].key;
         beat.entity.id = key << 32 | key >> 32;
-        if (i == 0 || key != revoked->items[i - 1].key) ens_deliver(views, &beat);
+        bool is_back = views->world->store.head.slots[key >> 32].generation >= (uint32_t)key; /* during a hold */
+        if (!is_back && (i == 0 || key != revoked->items[i - 1].key)) ens_deliver(views, &beat);
     }
     views->was_loaded = views->was_rewound = false;
     revoked->count = 0;

@@ -10,7 +10,7 @@ typedef struct HeldEvent {
     ens_beat beat;
     int64_t tick;
     uint64_t identity;
-    bool was_undone;
+    uint64_t undone; /* the mark of its step, if it was undone; else 0 */
 } HeldEvent;
 
 struct Views {
@@ -121,7 +121,7 @@ void ens_free_postings(ens_hub *hub, Postings *postings);
 
 /* Held views. */
 
-void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, bool were_undone);
+void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, uint64_t undone);
 void ens_clear_held(Views *views);
 
 /* Tells listeners of rewinds, loads and revoked handles. Call it between enter_views and leave_views. */
