@@ -9,20 +9,36 @@ endforeach()
 find_package(Threads REQUIRED)
 target_link_libraries(example-search PRIVATE Threads::Threads)
 
-# The battle's rules stand apart from its host, so that tests can use them too.
-set(rules armies.c combat.c conditions.c effects.c rulebook.c)
-set(host account.c explanation.c main.c options.c paths.c)
-list(TRANSFORM rules PREPEND games/battle/)
-list(TRANSFORM host PREPEND games/battle/)
+add_library(games_common STATIC games/common/arguments.c games/common/outcome.c games/common/paths.c)
+target_include_directories(games_common INTERFACE games/common)
+target_link_libraries(games_common PUBLIC ensue::ensue)
+ensue_add_warnings(games_common)
 
-add_library(battle_rules OBJECT ${rules})
-target_include_directories(battle_rules INTERFACE games/battle)
-target_link_libraries(battle_rules PUBLIC ensue::ensue)
-ensue_add_warnings(battle_rules)
-if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
-    # A save can hold any numbers, so the rules' arithmetic must be defined for all of them.
-    target_compile_options(battle_rules PRIVATE -fwrapv)
-endif()
+# A game in games/NAME. Its RULES stand apart from its HOST, as the library NAME_rules, so that tests can use them too.
+function(ensue_add_game name)
+    cmake_parse_arguments(PARSE_ARGV 1 game "" "" "RULES;HOST")
+    list(TRANSFORM game_RULES PREPEND games/${name}/)
+    list(TRANSFORM game_HOST PREPEND games/${name}/)
 
-ensue_add_program(battle ${host})
-target_link_libraries(battle PRIVATE battle_rules)
+    add_library(${name}_rules OBJECT ${game_RULES})
+    target_include_directories(${name}_rules INTERFACE games/${name})
+    target_link_libraries(${name}_rules PUBLIC ensue::ensue)
+    ensue_add_warnings(${name}_rules)
+    if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
+        # A save or recording can hold any numbers, so the rules' arithmetic must be defined for all of them.
+        target_compile_options(${name}_rules PRIVATE -fwrapv)
+    endif()
+
+    ensue_add_program(${name} ${game_HOST})
+    target_link_libraries(${name} PRIVATE ${name}_rules games_common)
+endfunction()
+
+ensue_add_game(battle
+               RULES armies.c combat.c conditions.c effects.c rulebook.c
+               HOST account.c explanation.c main.c options.c)
+
+# The tests also seat the bot and the display at duels of their own.
+ensue_add_game(cards
+               RULES abilities.c cards.c combat.c rulebook.c sight.c turns.c bot.c display.c moves.c preview.c words.c
+               HOST main.c options.c prompt.c)
+ensue_add_output_test(cards "-DEXPECTED=${CMAKE_CURRENT_SOURCE_DIR}/games/cards/transcript.txt")

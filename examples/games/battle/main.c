@@ -3,25 +3,18 @@
 #include "battle.h"
 #include "explanation.h"
 #include "options.h"
+#include "outcome.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct Run {
     Options options;
+    Outcome outcome;
     ens_world *world;
     ens_world *cast; /* for --why: a clone from before the fighting */
-    bool has_failed;
 } Run;
 
-/* Each step below returns false after an error, which has come here. Only the first is news. */
-static void report(const ens_error *error, void *user) {
-    Run *run = user;
-    (void)fflush(stdout);
-    if (!run->has_failed) (void)fprintf(stderr, "battle: %s\n", error->message);
-    run->has_failed = true;
-}
+/* Each step below returns false after an error, which the outcome has reported. */
 
 /* Call it between actions. It clones the world the first time that there are units in it. */
 static void note_cast(Run *run) {
@@ -41,21 +34,14 @@ static bool fight(Run *run) {
     if (!run->options.load && ens_emit(run->world, Muster, .units = run->options.units) != ENS_OK) return false;
     note_cast(run);
     ens_status status = ens_advance(run->world, run->options.ticks).status;
-    if (status == ENS_WAITING) report(&(ens_error){status, "the save waits for a choice, and a battle has none"}, run);
+    if (status == ENS_WAITING) fail_with(&run->outcome, "the save waits for a choice, and a battle has none");
     return status == ENS_OK || status == ENS_ENDED;
 }
 
 static bool replay(Run *run) {
     do note_cast(run);
     while (ens_replay_next(run->world));
-
-    ens_replay_info info = ens_read_replay(run->world);
-    if (info.status == ENS_OK && info.cut_short) {
-        (void)fflush(stdout);
-        (void)fprintf(stderr, "battle: the recording was cut short; played its %" PRIu64 " whole action%s\n",
-                      info.played, info.played == 1 ? "" : "s");
-    }
-    return info.status == ENS_OK;
+    return has_replayed(&run->outcome, run->world);
 }
 
 /* A recording that failed is no reason to lose the save too. */
@@ -72,27 +58,20 @@ static bool play(Run *run) {
 
     tell_result(run->world);
     if (run->options.why) explain_a_unit(run->world, run->cast ? run->cast : run->world);
-    uint64_t hash = ens_hash(run->world);
-    if (!run->has_failed) printf("hash %016" PRIx64 "\n", hash);
-    return !run->has_failed;
+    return print_hash(&run->outcome, run->world);
 }
 
 int main(int argc, char **argv) {
-    Run run = {.options = parse_options(argc, argv)};
+    Run run = {.options = parse_options(argc, argv), .outcome = {.program = "battle"}};
 
     ens_rulebook *book = create_battle_rulebook();
     if (!book) return EXIT_FAILURE;
     ens_world_desc settings = {
-        .seed = run.options.seed, .on_commit = tell_action, .trace = run.options.why, .logger = {report, &run}};
+        .seed = run.options.seed, .on_commit = tell_action, .trace = run.options.why, .logger = logger_for(&run.outcome)};
     run.world = ens_create_world(book, &settings);
     bool played = run.world && play(&run);
     ens_destroy_world(run.cast);
     ens_destroy_world(run.world);
     ens_destroy_rulebook(book);
-
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("battle: cannot write the account");
-        return EXIT_FAILURE;
-    }
-    return played ? EXIT_SUCCESS : EXIT_FAILURE;
+    return exit_code(&run.outcome, played);
 }

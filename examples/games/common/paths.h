@@ -1,6 +1,6 @@
 /* Whether writing to one path would harm the file at another. Neither file need exist yet, and NULL is no path. */
-#ifndef BATTLE_PATHS_H
-#define BATTLE_PATHS_H
+#ifndef GAMES_PATHS_H
+#define GAMES_PATHS_H
 
 #include <stdbool.h>
 
