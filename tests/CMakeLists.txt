@@ -77,6 +77,10 @@ foreach(name test_battle test_battle_files)
 endforeach()
 target_link_libraries(test_battle_files PRIVATE battle_rules)
 
+target_link_libraries(test_cards PRIVATE cards_rules)
+target_compile_definitions(test_cards_program PRIVATE CARDS_PROGRAM="$<TARGET_FILE:cards>")
+add_dependencies(test_cards_program cards)
+
 include("${PROJECT_SOURCE_DIR}/cmake/doc_samples.cmake")
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 foreach(page IN LISTS pages)

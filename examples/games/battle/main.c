@@ -66,8 +66,10 @@ int main(int argc, char **argv) {
 
     ens_rulebook *book = create_battle_rulebook();
     if (!book) return EXIT_FAILURE;
-    ens_world_desc settings = {
-        .seed = run.options.seed, .on_commit = tell_action, .trace = run.options.why, .logger = logger_for(&run.outcome)};
+    ens_world_desc settings = {.seed = run.options.seed,
+                               .on_commit = tell_action,
+                               .trace = run.options.why,
+                               .logger = logger_for(&run.outcome)};
     run.world = ens_create_world(book, &settings);
     bool played = run.world && play(&run);
     ens_destroy_world(run.cast);

@@ -51,8 +51,10 @@ static void refuse_lost_files(const Arguments *arguments, const Options *options
     const char *paths[] = {
         [LOAD] = options->load, [SAVE] = options->save, [RECORD] = options->record, [REPLAY] = options->replay};
     for (Option other = LOAD; other <= REPLAY; other++) {
-        refuse_if(arguments, other != RECORD && is_same_file(options->record, paths[other]), RECORD, other, "name the same file");
-        refuse_if(arguments, is_temporary_of(paths[other], options->save), SAVE, other, "clash: saving to FILE uses FILE.saving");
+        refuse_if(arguments, other != RECORD && is_same_file(options->record, paths[other]), RECORD, other,
+                  "name the same file");
+        refuse_if(arguments, is_temporary_of(paths[other], options->save), SAVE, other,
+                  "clash: saving to FILE uses FILE.saving");
     }
     refuse_if(arguments, is_same_file(options->save, options->replay), SAVE, REPLAY, "name the same file");
 }

@@ -1,14 +1,14 @@
 /* Tries each move on a copy of its view, and takes the one that leaves it best off. */
 #include "bot.h"
 
-/* What things are worth. */
-enum { LIFE = 7, CARD_IN_HAND = 18, MINION_POINT = 10, MINION_COST = 4, VICTORY = 100000 };
+/* What things are worth. The last few points of life count for more. */
+enum { LIFE = 3, LAST_LIFE = 8, LOW_LIFE = 4, CARD_IN_HAND = 14, MINION_POINT = 10, MINION_COST = 4, VICTORY = 100000 };
 
 /* The back of a card has a cost of 0, so it counts as just a card. */
 static int32_t worth_of(const ens_world *world, ens_entity player) {
     const Zones *zones = zones_of(world, player);
     int32_t life = ens_get(world, player, Health)->hp;
-    int32_t worth = life > 0 ? life * LIFE : -VICTORY;
+    int32_t worth = life > 0 ? life * LIFE + min(life, LOW_LIFE) * LAST_LIFE : -VICTORY;
     for (ens_query q = ens_children(world, zones->hand); ens_next(&q);)
         worth += CARD_IN_HAND + ens_get(world, q.entity, Card)->cost;
     for (ens_query q = ens_children(world, zones->board); ens_next(&q);) {

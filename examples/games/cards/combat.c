@@ -55,6 +55,7 @@ static void may_attack(ens_call *call) {
     const ens_world *world = call->world;
     const Attack *attack = ens_event(call, Attack);
     const InPlay *attacker = ens_find(world, attack->card, InPlay);
+    if (!need_turn(call, attack->player)) return;
     if (!attacker || owner_of(world, attack->card).id != attack->player.id) {
         ens_refuse(call, "that is no minion of yours");
     } else if (!attacker->is_ready) {

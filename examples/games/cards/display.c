@@ -11,23 +11,24 @@ static void label_life(const ens_view *view) {
     append(&side->life, "%s %d", name_of(view->world, side->player), ens_read(view->world, side->player, Health, hp));
 }
 
+/* "Wolf 3/2, Keg 1/1"; or "2 cards" if only their backs show. */
 static Words list_cards(const ens_world *view, ens_entity zone) {
     Words list = {""};
+    unsigned backs = 0;
     for (ens_query q = ens_read_query(ens_children(view, zone)); ens_next(&q);) {
-        append(&list, "%s%s", *list.text ? ", " : "", name_of(view, q.entity));
+        bool has_face = ens_read(view, q.entity, Card, kind).id != 0;
+        backs += !has_face;
+        if (has_face) append(&list, "%s%s", *list.text ? ", " : "", name_of(view, q.entity));
         if (ens_read_has(view, q.entity, InPlay))
             append(&list, " %d/%d", ens_read(view, q.entity, Minion, attack), ens_read(view, q.entity, Health, hp));
     }
+    if (backs) append(&list, "%s%u card%s", *list.text ? ", " : "", backs, backs == 1 ? "" : "s");
     return *list.text ? list : (Words){"nothing"};
 }
 
 static void label_hand(const ens_view *view) {
     Side *side = view->user;
-    ens_entity hand = ens_read(view->world, side->player, Zones, hand);
-    uint32_t count = ens_child_count(view->world, hand);
-    bool shows_backs = count && !ens_read(view->world, ens_child_at(view->world, hand, 0), Card, kind).id;
-    side->hand = shows_backs ? (Words){""} : list_cards(view->world, hand);
-    if (shows_backs) append(&side->hand, "%u card%s", (unsigned)count, count == 1 ? "" : "s");
+    side->hand = list_cards(view->world, ens_read(view->world, side->player, Zones, hand));
 }
 
 static void label_board(const ens_view *view) {
@@ -56,13 +57,17 @@ __attribute__((format(printf, 2, 3))) static void tell(const ens_view *view, con
 
 static int32_t hp_of(const ens_view *view, ens_entity entity) { return ens_read(view->world, entity, Health, hp); }
 
+/* Labels follow a cue only once its listeners have heard it, so this reads the hands for itself. */
+static void tell_deal(const ens_view *view) {
+    const Side *sides = ((const Display *)view->user)->sides;
+    for (const Side *side = sides; side < sides + SEATS; side++)
+        tell(view, "%s is dealt %s.", name_of(view->world, side->player),
+             list_cards(view->world, zones_of(view->world, side->player)->hand).text);
+}
+
 static void tell_turn(const ens_view *view) {
-    Display *display = view->user;
+    const Side *sides = ((const Display *)view->user)->sides;
     const Turn *turn = ens_get(view->world, ENS_WORLD, Turn);
-    const Side *sides = display->sides;
-    display->depth = 0;
-    for (const Side *side = sides; turn->number == 1 && side < sides + SEATS; side++)
-        tell(view, "%s is dealt %s.", name_of(view->world, side->player), side->hand.text);
     tell(view, "Turn %d: %s, with %d mana. Life: %s, %s.", turn->number, name_of(view->world, turn->player),
          ens_read(view->world, turn->player, Player, mana), sides[FIRST_SEAT].life.text, sides[SECOND_SEAT].life.text);
 }
@@ -135,8 +140,6 @@ static void tell_summon(const ens_view *view) {
 }
 
 static void tell_ending(const ens_view *view) {
-    Display *display = view->user;
-    display->depth = 0;
     tell(view, "%s wins.", name_of(view->world, ens_heard(view, DuelOver)->winner));
 }
 
@@ -150,6 +153,7 @@ void open_display(Display *display, ens_stage *stage, FILE *out) {
         ens_bind(view, label_hand, .user = side);
         ens_bind(view, label_board, .user = side);
     }
+    ens_listen(view, Deal, tell_deal, .user = display);
     ens_listen(view, BeginTurn, tell_turn, .user = display);
     ens_listen(view, Draw, tell_draw, .user = display);
     ens_listen(view, Play, tell_play, .user = display);
@@ -166,12 +170,16 @@ void open_display(Display *display, ens_stage *stage, FILE *out) {
     ens_listen(view, DuelOver, tell_ending, .user = display);
 }
 
+static int depth_of(const Display *display, const ens_cue *cue) {
+    const ens_beat *beat = &cue->beat;
+    if (ens_beat_event(beat, Deal) || ens_beat_event(beat, BeginTurn) || ens_beat_event(beat, DuelOver)) return 0;
+    return 1 + (cue->cause ? display->depths[cue->cause % RECENT_CUES] : 0);
+}
+
 /* A game with animations would play each cue here, for as long as it likes, before showing it. */
 void show_cues(Display *display) {
     for (const ens_cue *cue; (cue = ens_next_cue(display->stage, 0));) {
-        uint64_t id = cue->id;
-        display->depth = 1 + (cue->cause ? display->depths[cue->cause % RECENT_CUES] : 0);
-        if (ens_show(display->stage, id) != ENS_OK) return;
-        display->depths[id % RECENT_CUES] = display->depth; /* a listener may have made it a heading */
+        display->depth = display->depths[cue->id % RECENT_CUES] = depth_of(display, cue);
+        if (ens_show(display->stage, cue->id) != ENS_OK) return;
     }
 }

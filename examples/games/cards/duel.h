@@ -39,6 +39,9 @@ ens_entity player_at(const ens_world *world, Seat seat);
 /* Whoever has a choice open, or else whose turn it is. */
 ens_entity player_to_move(const ens_world *world);
 
+/* In a guard: refuses the event, and returns false, unless it is this player's turn. */
+bool need_turn(ens_call *call, ens_entity player);
+
 /* combat.c */
 
 /* Whether the target is the rival of this player, or a minion that the rival has in play. */

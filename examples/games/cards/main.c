@@ -1,4 +1,5 @@
-/* A card duel. Only this file has the real world: the players and the display each get a stage, with one seat's view. */
+/* A card duel. Only this file has the real world: the players and the display each get a stage, with one seat's view.
+ */
 #include "bot.h"
 #include "options.h"
 #include "outcome.h"

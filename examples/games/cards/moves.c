@@ -28,9 +28,13 @@ static void add_uses(const ens_world *view, Moves *moves, MoveKind kind, ens_ent
 static void add_answers(const ens_world *view, Moves *moves, ens_choice choice) {
     bool is_pick = choice.event.key == ENS_TYPE(Pick).key;
     for (uint32_t i = 0; i < choice.count; i++) {
-        ens_entity card = is_pick ? ens_option(view, choice, Pick, i)->card : ens_option(view, choice, Discard, i)->card;
-        moves->items[moves->count++] = (Move){
-            .kind = is_pick ? MOVE_PICK : MOVE_DISCARD, .player = choice.player, .card = card, .choice = choice, .option = i};
+        ens_entity card =
+            is_pick ? ens_option(view, choice, Pick, i)->card : ens_option(view, choice, Discard, i)->card;
+        moves->items[moves->count++] = (Move){.kind = is_pick ? MOVE_PICK : MOVE_DISCARD,
+                                              .player = choice.player,
+                                              .card = card,
+                                              .choice = choice,
+                                              .option = i};
     }
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DEFAULT_SEED = 1 };
+enum { DEFAULT_SEED = 72 };
 
 typedef enum Option { SEED, PLAY, RECORD, REPLAY, HELP, OPTION_COUNT } Option;
 

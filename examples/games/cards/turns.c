@@ -58,9 +58,13 @@ static void deal(ens_call *call) {
 
 /* Turns. */
 
-static void need_turn(ens_call *call) {
-    if (call->entity.id != ens_get(call->world, ENS_WORLD, Turn)->player.id) ens_refuse(call, "it is not your turn");
+bool need_turn(ens_call *call, ens_entity player) {
+    bool has_turn = player.id && player.id == ens_get(call->world, ENS_WORLD, Turn)->player.id;
+    if (!has_turn) ens_refuse(call, "it is not your turn");
+    return has_turn;
 }
+
+static void may_end_turn(ens_call *call) { need_turn(call, ens_event(call, EndTurn)->player); }
 
 static void begin_turn(ens_call *call) {
     ens_world *world = call->world;
@@ -90,14 +94,17 @@ static void draw(ens_call *call) {
     }
 }
 
-static void tire(ens_call *call) { ens_edit(call->world, call->entity, Health)->hp -= ens_event(call, Fatigue)->amount; }
+static void tire(ens_call *call) {
+    ens_edit(call->world, call->entity, Health)->hp -= ens_event(call, Fatigue)->amount;
+}
 
 /* Playing a card. What a spell does is in abilities.c. */
 
 static void may_play(ens_call *call) {
     const ens_world *world = call->world;
     const Play *play = ens_event(call, Play);
-    if (!ens_alive(world, play->player) || ens_parent(world, play->card).id != zones_of(world, play->player)->hand.id) {
+    if (!need_turn(call, play->player)) return;
+    if (ens_parent(world, play->card).id != zones_of(world, play->player)->hand.id) {
         ens_refuse(call, "that card is not in your hand");
     } else if (ens_get(world, play->card, Card)->cost > ens_get(world, play->player, Player)->mana) {
         ens_refuse(call, "you lack the mana");
@@ -134,9 +141,7 @@ void define_turns(ens_rulebook *book) {
     ens_reduce(book, TakeSeats, take_seats);
     ens_reduce(book, Deal, deal);
 
-    ens_guard(book, Play, need_turn, .role = "player", .name = "need_turn_to_play");
-    ens_guard(book, Attack, need_turn, .role = "player", .name = "need_turn_to_attack");
-    ens_guard(book, EndTurn, need_turn, .role = "player", .name = "need_turn_to_end_it");
+    ens_guard(book, EndTurn, may_end_turn);
     ens_reduce(book, BeginTurn, begin_turn, .role = "player");
     ens_reduce(book, EndTurn, end_turn, .role = "player");
     ens_reduce(book, Draw, draw, .role = "player");
