@@ -145,7 +145,7 @@ static void a_file_that_cannot_be_used_gets_one_line(void **state) {
 static void a_person_plays_by_numbers_and_sees_previews(void **state) {
     (void)state;
     Run run;
-    play(&run, "--play --seed 1", "end\n1\nend\n1\n1\nquit\n");
+    play(&run, "--play --seed 1", "end\n2\nend\n1\n1\nquit\n");
     assert_has(run.output, "| Bob has 12 life, holds 3 cards, and fields Wolf 3/2, Adept 2/2.\n");
     assert_has(run.output, "|  1. Play Captain (3 mana, 2/3) Your other minions deal 1 more in combat.\n");
     assert_has(run.output, "|  1. Attack with Scholar -> 2 to Bob (1, +1 Captain)\n");
@@ -156,11 +156,11 @@ static void a_person_plays_by_numbers_and_sees_previews(void **state) {
 static void typing_may_be_untidy(void **state) {
     (void)state;
     char long_line[2048];
-    (void)snprintf(long_line, sizeof long_line, "%1000s\n1%01000d\n1\nend\n1\n", "end", 0);
-    const char *inputs[] = {"END\r\n 1 \r\n\tEnd\t\r\n01\r\n  QUIT \r\n1\r\n", "e\n1\nE\n1\nq\n1\n", "end\n1\nend\n1",
-                            "\n0\n-1\n99\n1x\n1 1\nen d\n\xff\n99999999999999999999999\nend\n1\nend\n1\n", long_line};
+    (void)snprintf(long_line, sizeof long_line, "%1000s\n1%01000d\n2\nend\n1\n", "end", 0);
+    const char *inputs[] = {"END\r\n 2 \r\n\tEnd\t\r\n01\r\n  QUIT \r\n1\r\n", "e\n2\nE\n1\nq\n1\n", "end\n2\nend\n1",
+                            "\n0\n-1\n99\n1x\n1 1\nen d\n\xff\n99999999999999999999999\nend\n2\nend\n1\n", long_line};
     Run tidy, untidy;
-    play(&tidy, "--play --seed 1", "end\n1\nend\n1\nquit\n");
+    play(&tidy, "--play --seed 1", "end\n2\nend\n1\nquit\n");
     drop_menus(tidy.output);
     assert_has(tidy.output, "Ann plays Captain.");
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
