@@ -159,6 +159,22 @@ static void open_twin(Table *twin, Table *table, uint64_t seed) {
     seat_players(twin, world);
 }
 
+/* A sharper bot would gain nothing either: each card in view looks the same. */
+static void assert_same_cards(const ens_world *view, const ens_world *other_view) {
+    for (Seat seat = FIRST_SEAT; seat <= SECOND_SEAT; seat++) {
+        for (int32_t i = 0; i < (int32_t)ens_child_count(view, player_at(view, seat)); i++) {
+            ens_entity zone = ens_child_at(view, player_at(view, seat), i);
+            ens_query others = ens_children(other_view, ens_child_at(other_view, player_at(other_view, seat), i));
+            for (ens_query cards = ens_children(view, zone); ens_next(&cards);) {
+                assert_true(ens_next(&others));
+                Words card = describe_card(view, cards.entity), other = describe_card(other_view, others.entity);
+                assert_string_equal(card.text, other.text);
+            }
+            assert_false(ens_next(&others));
+        }
+    }
+}
+
 static void assert_same_previews(const ens_world *view, const ens_world *other_view) {
     Moves moves, others;
     list_moves(view, &moves);
@@ -182,6 +198,7 @@ static void hidden_cards_change_no_move_of_the_bot_and_no_preview(void **state) 
             other_hands += kinds_in(table.world, hand) != kinds_in(twin.world, hand);
 
             ens_stage *stage = mover_stage(&table), *twin_stage = mover_stage(&twin);
+            assert_same_cards(ens_stage_world(stage), ens_stage_world(twin_stage));
             assert_same_previews(ens_stage_world(stage), ens_stage_world(twin_stage));
             Move move = real_move(stage, choose_move(stage)), other = real_move(twin_stage, choose_move(twin_stage));
             assert_int_equal(move.kind, other.kind);
@@ -335,9 +352,7 @@ static void the_rest_of_a_spell_waits_for_its_choice(void **state) {
     list_moves(ens_stage_world(stage), &moves);
     assert_int_equal(moves.count, 3);
     assert_ok(make_move(table->world, real_move(stage, moves.items[1])));
-    const char *rest = news(table);
-    assert_has(rest, "Ann picks Ogre.\n");
-    assert_has(strstr(rest, "picks"), "Ann heals 2, to 7.\n");
+    assert_string_equal(news(table), "      Ann picks Ogre.\n    Ann heals 2, to 7.\n");
     assert_string_equal(table->display.sides[FIRST_SEAT].hand.text, "Ogre");
     assert_int_equal(ens_child_count(table->world, zones_of(table->world, table->ann)->deck), DECK_SIZE - 1);
 }

@@ -31,12 +31,10 @@ static ens_status play_out(ens_world *trial, Move move) {
 }
 
 /* It does not guess at the rival's turn, so to end its own is to keep things as they are. */
-static int32_t lead_after(ens_stage *stage, Move move) {
+static int32_t lead_after(ens_stage *stage, ens_world *trial, Move move) {
     if (move.kind == MOVE_END_TURN) return lead_of(ens_stage_world(stage), move.player);
-    ens_world *trial = ens_clone_stage(stage, NULL);
-    int32_t lead = trial && play_out(trial, move) == ENS_OK ? lead_of(trial, move.player) : INT32_MIN;
-    ens_destroy_world(trial);
-    return lead;
+    if (ens_clone_stage_into(trial, stage) != ENS_OK || play_out(trial, move) != ENS_OK) return INT32_MIN;
+    return lead_of(trial, move.player);
 }
 
 Move choose_move(ens_stage *stage) {
@@ -44,13 +42,15 @@ Move choose_move(ens_stage *stage) {
     ens_skip(stage);
     list_moves(ens_stage_world(stage), &moves);
 
+    ens_world *trial = ens_clone_stage(stage, NULL);
     int best = 0;
     int32_t best_lead = INT32_MIN;
-    for (int i = 0; i < moves.count; i++) {
-        int32_t lead = lead_after(stage, moves.items[i]);
+    for (int i = 0; trial && i < moves.count; i++) {
+        int32_t lead = lead_after(stage, trial, moves.items[i]);
         if (lead <= best_lead) continue;
         best = i;
         best_lead = lead;
     }
+    ens_destroy_world(trial);
     return moves.items[best];
 }

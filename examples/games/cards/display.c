@@ -49,7 +49,7 @@ __attribute__((format(printf, 2, 3))) static void tell(const ens_view *view, con
     const Display *display = view->user;
     va_list arguments;
     va_start(arguments, format);
-    (void)fprintf(display->out, "%*s", 2 * display->depth, "");
+    (void)fprintf(display->out, "%*s", 2 * display->depths[view->cue->id % RECENT_CUES], "");
     (void)vfprintf(display->out, format, arguments);
     (void)fputc('\n', display->out);
     va_end(arguments);
@@ -179,7 +179,7 @@ static int depth_of(const Display *display, const ens_cue *cue) {
 /* A game with animations would play each cue here, for as long as it likes, before showing it. */
 void show_cues(Display *display) {
     for (const ens_cue *cue; (cue = ens_next_cue(display->stage, 0));) {
-        display->depth = display->depths[cue->id % RECENT_CUES] = depth_of(display, cue);
+        display->depths[cue->id % RECENT_CUES] = depth_of(display, cue);
         if (ens_show(display->stage, cue->id) != ENS_OK) return;
     }
 }

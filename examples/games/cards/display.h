@@ -18,8 +18,7 @@ typedef struct Display {
     ens_stage *stage;
     FILE *out;
     Side sides[SEATS];
-    int depth;               /* of the cue that is being shown: how many causes lead up to it */
-    int depths[RECENT_CUES]; /* by id */
+    int depths[RECENT_CUES]; /* by a cue's id: how many causes lead up to it */
 } Display;
 
 /* The players must have taken their seats. The display must stay where it is until the stage is destroyed. */

@@ -18,7 +18,9 @@ void define_sight(ens_rulebook *book) {
     /* The back of a card says whose it is. */
     ens_public(book, Card, "owner");
 
-    /* An event that names a hidden card shows only its public fields. To name the card is then to name its back. */
+    /* An event that names a hidden card, or is another player's answer, shows only its public fields. One that names
+     * the card gives away no more than can be seen of it. */
     ens_public(book, Draw, NULL);
     ens_public(book, Pick, NULL);
+    ens_public(book, Discard, NULL);
 }
