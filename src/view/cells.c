@@ -176,6 +176,7 @@ static NEVER_INLINE ens_status set_slowly(ens_hub *hub, ens_cell cell, ens_cell_
     if (!may_write(hub, number)) return refuse_write(hub, number);
     uint64_t bits = 0;
     ens_status status = store_items(hub, number, items, count, &bits);
+    hub->lost_links |= status == ENS_ERROR_MEMORY && hub->running;
     return status ? status : write_bits(hub, number, bits);
 }
 
@@ -230,13 +231,6 @@ ens_cell ens_compute_raw(ens_hub *hub, const ens_world *world, ens_cell_kind kin
     if (!number) return (ens_cell){0};
     node_at(hub, number)->flags = STALE | NEVER_RUN;
     return give_kind(hub, number, kind, desc->is_list);
-}
-
-ens_token ens_start_binding(ens_hub *hub, uint32_t binding) {
-    ens_token token = {id_of(hub, binding)};
-    ens_mark_due(hub, binding);
-    ens_settle_hub(hub);
-    return token;
 }
 
 ens_token ens_bind_raw(ens_hub *hub, const ens_world *world, const ens_view_desc *desc) {

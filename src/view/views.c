@@ -37,6 +37,7 @@ static void note_swaps(Views *views, Place first, Place end) {
 static void committed(ens_world *world, Place first, Place end) {
     Views *views = world->views;
     note_swaps(views, first, end);
+    views->was_rewound |= world->history->feigns_jump;
     if (views->holds) ens_hold_beats(views, world->beats.items, world->beats.count, world->clock->tick, false);
     for (uint32_t i = 0; i < views->feeds.count; i++) ens_feed_action(views->feeds.items[i]);
 }
@@ -55,6 +56,8 @@ static void jumped(ens_world *world, uint32_t from, uint32_t to) {
     note_swaps(views, steps[MIN(from, to)].end, steps[MAX(from, to)].end);
     views->was_rewound |= from != to;
     if (views->holds) hold_steps(views, from, to);
+    for (uint32_t i = 0; from != to && i < views->feeds.count; i++)
+        ens_feed_jump(views->feeds.items[i], steps[MIN(from, to)].mark, steps[MAX(from, to)].mark);
     for (uint32_t i = 0; from != to && !views->holds && i < views->feeds.count; i++)
         ens_feed_beat(views->feeds.items[i], &(ens_beat){.kind = ENS_BEAT_REWIND, .cause = -1}, world->clock->tick);
 }
