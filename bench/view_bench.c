@@ -119,7 +119,7 @@ static void hit_on_stage(Run *run, Crowd crowd, ens_stage *stage, const ens_feed
 static void stage_for(Run *run, bool has_viewer) {
     Crowd crowd = create_crowd(run);
     ens_stage *stage =
-        ens_create_stage(crowd.world, &(ens_stage_desc){.viewer = has_viewer ? crowd.units[0].entity : ENS_NONE});
+        ens_create_stage(crowd.world, &(ens_stage_desc){.viewer = has_viewer ? crowd.units[0].entity : ENS_ALL_SEEING});
     hit_on_stage(run, crowd, stage, stage ? ens_stage_feed(stage) : NULL, NULL);
 }
 
@@ -129,7 +129,7 @@ static void viewer(Run *run) { stage_for(run, true); }
 static void remote(Run *run) {
     Crowd crowd = create_crowd(run);
     ens_buffer bytes = {0};
-    ens_feed *feed = ens_create_feed(crowd.world, ENS_NONE, &bytes);
+    ens_feed *feed = ens_create_feed(crowd.world, ENS_ALL_SEEING, &bytes);
     hit_on_stage(run, crowd, ens_create_remote_stage((ens_rulebook *)ens_world_rulebook(crowd.world), NULL), feed,
                  &bytes);
     ens_destroy_feed(feed);

@@ -16,8 +16,12 @@ ENS_BEGIN_
 typedef struct ens_stage ens_stage;
 typedef struct ens_feed ens_feed;
 
+/* The viewer that sees everything, dice included. A viewer that is none is the same if the rulebook hides nothing. If
+ * it has ens_define_sight, that is an error, so that a failed lookup of a player gives nothing away. */
+#define ENS_ALL_SEEING ENS_LITERAL_(ens_entity, UINT32_MAX)
+
 typedef struct ens_stage_desc {
-    ens_entity viewer; /* it has only what this entity sees; everything by default. Not for a remote stage. */
+    ens_entity viewer; /* it has only what this entity sees. Not for a remote stage. */
 
     /* When the waiting cues take more, the stage skips them all; 64 MiB by default. */
     size_t max_bytes;
@@ -51,14 +55,14 @@ typedef struct ens_update {
     ens_type type; /* none for the entity itself, which is spawned or destroyed */
 
     /* NULL where it is absent. Each is the whole value, but a large component that changed has an update for each range
-     * that was written, with only those bytes. */
+     * that was written, with only those bytes. They are in order, and may overlap. */
     const void *before, *after;
     uint32_t offset, size;
 } ens_update;
 
 /* It, and all that it points to, is good until it is shown or skipped. So keep its id. */
 typedef struct ens_cue {
-    uint64_t id;    /* these count from 1 */
+    uint64_t id;    /* these rise, and are never 0 */
     uint64_t cause; /* an earlier cue, or 0 */
     int64_t tick;
     ens_beat beat; /* its positions are all -1. An event that was skipped or cancelled has a cue too: see `outcome`. */
@@ -96,6 +100,7 @@ ENS_API ens_status ens_skip(ens_stage *stage);
 
 typedef struct ens_stage_info {
     uint32_t waiting;
+    ens_entity viewer;  /* its own handle for that, if it has one; a load or undo can change it */
     size_t bytes;       /* as `max_bytes` counts them */
     uint64_t overflows; /* how often it has skipped by itself */
 } ens_stage_info;
@@ -132,9 +137,8 @@ ENS_API ens_status ens_public_raw(ens_rulebook *book, ens_type type, const char 
 
 /* Feeds: a stage's cues as bytes, for another process. */
 
-/* Flushes, replaces the buffer's contents with the world as `viewer` sees it, and from then on appends each cue. A
- * viewer that is none sees everything, dice included. The buffer must stay where it is. Take its bytes between calls,
- * and set its size to 0. Returns NULL on failure. */
+/* Flushes, replaces the buffer's contents with the world as `viewer` sees it, and from then on appends each cue. The
+ * buffer must stay where it is. Take its bytes between calls, and set its size to 0. Returns NULL on failure. */
 ENS_API ens_feed *ens_create_feed(ens_world *world, ens_entity viewer, ens_buffer *buffer);
 
 /* A feed can outlive its world. NULL is harmless. */
@@ -150,7 +154,7 @@ ENS_API ens_stage *ens_create_remote_stage(ens_rulebook *book, const ens_stage_d
 ENS_API ens_status ens_receive(ens_stage *stage, const void *bytes, size_t size);
 
 /* A viewer has handles and tickets of its own, which say nothing of what is hidden. These translate, and give none for
- * what the viewer does not see now. For a feed with no viewer they change nothing. */
+ * what the viewer does not see now. For a feed that hides nothing they change nothing. */
 
 ENS_API ens_entity ens_seen_entity(const ens_feed *feed, ens_entity real);
 ENS_API ens_entity ens_real_entity(const ens_feed *feed, ens_entity seen);

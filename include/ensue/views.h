@@ -99,7 +99,7 @@ typedef struct ens_view_desc {
     ens_type type;        /* of event; all of them by default */
     const char *role;     /* with `entity`: only in the field of this name */
     ens_entity audience;  /* short for that entity in the role "audience" */
-    ens_view_fn *retract; /* gets an event that `run` had, and that has not happened after all: see ens_hold_views */
+    ens_view_fn *retract; /* gets an event that has not happened after all: see ens_hold_views */
     ens_view_fn *refused; /* gets a posted input that was refused or failed, with its outcome and reason */
 
     /* Bindings. */
@@ -146,7 +146,8 @@ ENS_API void ens_log(const ens_world *world, const char *format, ...) ENS_PRINTF
  * the net changes; a retraction of each event that they had and that no longer happened, the latest first; and the
  * events that are new to them. An event is the same one if its tick, type, entity and payload are. Holds nest.
  *
- * Only the events of actions that committed while the world had a listener, stage or feed can be retracted. */
+ * Only the events of actions that committed while the world had a listener, stage or feed can be retracted. A listener
+ * that was made since, or whose stage skipped the event, gets the retraction too. */
 ENS_API ens_status ens_hold_views(ens_world *world);
 ENS_API ens_status ens_release_views(ens_world *world);
 

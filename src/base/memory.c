@@ -81,6 +81,12 @@ void *ens_arena_copy(const Memory *memory, Arena *arena, const void *bytes, size
     return copy;
 }
 
+size_t ens_arena_size(const Arena *arena) {
+    size_t size = 0;
+    for (const Chunk *chunk = arena->first; chunk; chunk = chunk->next) size += sizeof(Chunk) + chunk->size;
+    return size;
+}
+
 void ens_arena_free(const Memory *memory, Arena *arena) {
     for (Chunk *chunk = arena->first, *next; chunk; chunk = next) {
         next = chunk->next;

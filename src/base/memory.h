@@ -67,6 +67,7 @@ typedef struct ArenaMark {
 } ArenaMark;
 
 void *ens_arena_take_slowly(const Memory *memory, Arena *arena, size_t size);
+size_t ens_arena_size(const Arena *arena); /* all that it has allocated */
 void ens_arena_free(const Memory *memory, Arena *arena);
 
 /* A block of whole words, with left-over contents, or NULL. The size must not be zero. */

@@ -175,7 +175,7 @@ static Cue *finish_cue(const Builder *builder) {
         if (!i || key / 2 != keys->items[i - 1].key / 2)
             cue->turnstiles[cue->turnstile_count++] = (Turnstile){.key = key / 2, .writes = key % 2 == 0};
     }
-    cue->size += arena_used(&cue->memory);
+    cue->size += ens_arena_size(&cue->memory);
     if (!builder->store->reporter.failure) return cue;
     ens_free_cue(builder->stage, cue);
     return NULL;

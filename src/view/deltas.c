@@ -85,7 +85,25 @@ static bool changes_anything(const Deltas *deltas, const Delta *delta) {
                           : ens_bytes_differ(column->type, before, after, delta->bytes);
 }
 
+static void add_whole(Deltas *deltas, Column *column, uint32_t slot) {
+    if (column->type->is_cache || !is_present(column, slot)) return;
+    const char *value = value_at(column, slot);
+    ens_add_delta(deltas, &(Edit){column, slot, 0, all_bytes(column->type), value, value, true, true});
+}
+
+/* When a slot changes hands, each of its components is a new one, even if it was overwritten in part or not at all. */
+static void add_heirs(Deltas *deltas) {
+    Space *space = &deltas->store->spaces[ENTITIES];
+    for (uint32_t i = 0, count = deltas->list.count; i < count; i++) {
+        const Delta delta = deltas->list.items[i];
+        if (delta.column == ENTITY_COLUMN && delta.had && delta.has &&
+            delta.old_generation != space->slots[delta.slot].generation)
+            EACH_COLUMN(space, delta.slot, column, add_whole(deltas, column, delta.slot))
+    }
+}
+
 void ens_seal_deltas(Deltas *deltas) {
+    add_heirs(deltas);
     deltas->order.count = 0;
     for (uint32_t i = 0; i < deltas->list.count; i++) {
         const Delta *delta = &deltas->list.items[i];

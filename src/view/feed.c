@@ -7,9 +7,9 @@
 struct ens_feed {
     ens_world *world; /* NULL once it has gone */
     ens_allocator allocator;
-    ens_entity viewer;
-    Projection *projection; /* for a viewer, unless the feed needs a state */
-    Deltas deltas;          /* of the world, or of the projection's */
+    ens_entity viewer, sent_viewer; /* none if it sees all; and its own handle, as last sent */
+    Projection *projection;         /* for a viewer, unless the feed needs a state */
+    Deltas deltas;                  /* of the world, or of the projection's */
     ens_stage *stage;
     ens_buffer *buffer; /* if there is no stage */
     Framer framer;
@@ -18,6 +18,12 @@ struct ens_feed {
     bool needs_state;  /* after a load or a failure. Nothing else is sent until it has that. */
     bool is_jumping;
 };
+
+/* The viewer's own handle if that is news, else none. */
+static ens_entity take_viewer(ens_feed *feed) {
+    ens_entity seen = ens_seen_entity(feed, feed->viewer);
+    return seen.id == feed->sent_viewer.id ? ENS_NONE : (feed->sent_viewer = seen);
+}
 
 /* As bytes. */
 
@@ -49,6 +55,7 @@ static void put_cue(ens_feed *feed, ens_beat beat, int64_t tick, uint64_t cause)
     beat.cause = -1;
     beat.earlier_cause = 0;
     ens_open_frame(&feed->framer, out, FEED_CUE);
+    put_number(out, take_viewer(feed).id);
     put_number(out, cause);
     put_number(out, (uint64_t)tick);
     ens_put_beat(&writer.encoder, &beat);
@@ -61,6 +68,7 @@ static void put_state(ens_feed *feed) {
     Store *store = feed->deltas.store;
     const Writer out = {feed->buffer, &store->memory};
     ens_open_frame(&feed->framer, &out, FEED_STATE);
+    put_number(&out, take_viewer(feed).id);
     for (uint32_t slot = 0; (slot = next_present(&store->columns[CHOICE_COLUMN], slot)) != NOWHERE; slot++)
         put_ticket(&out, store, slot);
     put_number(&out, 0);
@@ -101,12 +109,14 @@ static void queue_cue(ens_feed *feed, const ens_beat *beat, int64_t tick, uint64
     begin_catching(&stage->world->store.reporter);
     ens_append_cue(&cues, beat ? ens_make_cue(stage, &feed->deltas, beat, tick, cause)
                                : ens_make_state_cue(stage, world_of(feed->deltas.store)));
+    if (cues.last) cues.last->viewer = take_viewer(feed);
     ens_queue_cues(stage, cues);
     ens_status failure = end_catching(&stage->world->store.reporter);
     if (failure && !failure_of(feed->world)) feed->world->store.reporter.failure = failure;
 }
 
 static void send_state(ens_feed *feed) {
+    feed->sent_viewer = ENS_NONE;
     feed->cue_of_beat.count = 0;
     drop_projection(feed);
     if (feed->viewer.id && !(feed->projection = ens_create_projection(feed->world, feed->viewer))) return;
@@ -253,9 +263,12 @@ static bool may_open(ens_world *world, ens_entity viewer) {
     if (ens_need_rest(world, "ens_create_feed") || flush_writes(world) || !ens_views_of(world)) return false;
     if (world->views->holds)
         return !FAIL(world, ENS_ERROR_MISPLACED, "no stage or feed can start while the views are held");
-    if (viewer.id && !world->store.book->sight.of_entity)
-        return !FAIL(world, ENS_ERROR_INVALID, "a viewer needs a rulebook with ens_define_sight");
-    return (!viewer.id || may_use(&world->store, "the viewer", viewer)) &&
+    bool hides = world->store.book->sight.of_entity != NULL, sees_all = viewer.id == ENS_ALL_SEEING.id;
+    if (!sees_all && hides != (viewer.id != 0))
+        return !FAIL(world, ENS_ERROR_INVALID, "%s",
+                     hides ? "the viewer is none: with ens_define_sight, give an entity or ENS_ALL_SEEING"
+                           : "a viewer needs a rulebook with ens_define_sight");
+    return (sees_all || !hides || may_use(&world->store, "the viewer", viewer)) &&
            array_reserve(&world->views->hub->memory, &world->views->feeds, 1);
 }
 
@@ -263,6 +276,7 @@ ens_feed *ens_open_feed(ens_world *world, ens_entity viewer, ens_stage *stage, e
     Memory memory = {world->settings.allocator, &world->store.reporter, NULL, 0};
     ens_feed *feed = may_open(world, viewer) ? ens_allocate(&memory, sizeof *feed) : NULL;
     if (!feed) return NULL;
+    if (viewer.id == ENS_ALL_SEEING.id) viewer = ENS_NONE;
     *feed =
         (ens_feed){.world = world, .allocator = memory.allocator, .viewer = viewer, .stage = stage, .buffer = buffer};
     world->views->feeds.items[world->views->feeds.count++] = feed;

@@ -19,13 +19,13 @@ static bool is_seen(const Type *type, uint8_t sight) {
 /* A rule names an entity in an event on purpose, and now. But a field may have named it since before a shuffle. */
 static uint64_t mask_entity(const Mask *mask, uint64_t id) {
     Seen *seen = find_seen(mask->projection, id);
+    if (mask->owner && id) mask->owner->flags |= REFERS;
     if (!seen) return 0;
     if (!mask->owner)
         return (seen->flags & SHUFFLED) && seen->sight == ENS_SEES_PUBLIC ? 0
                : seen->handle.id                                          ? seen->handle.id
                                                                           : seen->former.id;
     seen->flags |= REFERRED;
-    mask->owner->flags |= REFERS;
     return seen->flags & ANONYMOUS ? 0 : seen->handle.id;
 }
 

@@ -89,13 +89,13 @@ void ens_run_probe(ens_hub *hub, uint32_t node) {
 }
 
 /* Runs a new probe for the view that is reading, and links the two. Returns its status, or ENS_ERROR_MEMORY. */
-static ens_status follow(Views *views, Probe draft, const void *bytes, size_t size, size_t room) {
+static ens_status follow(Views *views, const Probe *draft, const void *bytes, size_t size, size_t room) {
     ens_hub *hub = views->hub;
     uint32_t node = ens_add_node(hub, NODE_PROBE, ENS_NO_SCOPE);
     Probe *probe = ens_add_block(hub, node, sizeof *probe + room);
     hub->lost_links |= !probe;
     if (!probe) return ENS_ERROR_MEMORY;
-    *probe = draft;
+    *probe = *draft;
     copy_bytes(probe->words, bytes, size);
     visit_ids(&views->world->store, probe, ens_hold_id);
     node_at(hub, node)->world = views->number;
@@ -105,7 +105,7 @@ static ens_status follow(Views *views, Probe draft, const void *bytes, size_t si
     uint32_t link = node_at(hub, hub->reader)->cursor;
     ens_refresh(hub, node);
     if (link_at(hub, link)->source == node) link_at(hub, link)->seen = node_at(hub, node)->bits;
-    ens_status status = probe->is_first && draft.event ? ENS_ERROR_RUNAWAY : probe->status;
+    ens_status status = probe->is_first && draft->event ? ENS_ERROR_RUNAWAY : probe->status;
     probe->is_first = false;
     ens_free_if_done(hub, node);
     return status;
@@ -118,7 +118,7 @@ static bool is_followed(const ens_world *world) {
 ens_status ens_follow_evaluation(ens_world *world, const Type *event, void *payload, ens_evaluation *report) {
     if (!is_followed(world)) return ens_evaluate_event(world, event, payload, report);
     Probe draft = {.event = event, .explains = report != NULL, .is_first = true, .result = payload, .report = report};
-    return follow(world->views, draft, payload, event->desc.size, 2 * payload_words(event) * sizeof(uint64_t));
+    return follow(world->views, &draft, payload, event->desc.size, 2 * payload_words(event) * sizeof(uint64_t));
 }
 
 ens_query ens_read_query(ens_query query) {
@@ -126,6 +126,6 @@ ens_query ens_read_query(ens_query query) {
     if (!world || !is_followed(world)) return query;
     if (query.state_.stepping != NOT_STEPPED)
         return FAIL(engine_of(world), ENS_ERROR_MISPLACED, "ens_read_query: the query has been stepped"), query;
-    follow(world->views, (Probe){0}, &query, sizeof query, sizeof query);
+    follow(world->views, &(Probe){0}, &query, sizeof query, sizeof query);
     return query;
 }

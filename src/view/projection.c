@@ -194,7 +194,7 @@ static void set_sight(Projection *projection, uint32_t slot, uint32_t generation
     if ((seen->flags & SHUFFLED) || (is_back && real_parent(projection, slot) != NOWHERE)) seen->flags |= ANONYMOUS;
     if (sight == ENS_SEES_ALL) seen->flags &= (uint8_t)~ANONYMOUS;
     if (!is_new && !is_lost && sight == before.sight && !((seen->flags ^ before.flags) & ANONYMOUS)) return;
-    projection->copies_references |= (seen->flags & REFERRED) != 0;
+    projection->copies_references |= (seen->flags & REFERRED) || (is_new && projection->has_jumped);
     make_ties_due(projection, slot);
 }
 

@@ -132,6 +132,7 @@ static void take_frames(Intake *intake, Reader in, uint64_t *checksum) {
         Reader body;
         Framing framing = ens_get_frame(&in, checksum, &body);
         unsigned kind = framing == FRAME_IS_WHOLE ? get_below(&body, FEED_CUE + 1) : 0;
+        ens_entity viewer = {kind ? get_number(&body) : 0};
         if (framing != FRAME_IS_WHOLE) {
             ens_report(in.reporter, ENS_ERROR_CORRUPT, "it is %s",
                        framing == FRAME_IS_CUT ? "cut short" : "damaged, repeated or out of order");
@@ -142,6 +143,7 @@ static void take_frames(Intake *intake, Reader in, uint64_t *checksum) {
         } else {
             ens_malformed(&in, "a frame is of no known kind, or comes before any state");
         }
+        if (!has_failed_intake(intake)) intake->cues.last->viewer = viewer;
     }
 }
 

@@ -123,6 +123,7 @@ static void dequeue(ens_stage *stage, Cue *cue) {
     ens_table_set(&stage->by_id, cue->shown.id, 0);
     *(cue->previous ? &cue->previous->next : &stage->waiting.first) = cue->next;
     *(cue->next ? &cue->next->previous : &stage->waiting.last) = cue->previous;
+    if (cue->viewer.id) stage->info.viewer = cue->viewer;
     stage->passed = NULL;
     stage->info.waiting--;
     stage->info.bytes -= cue->size;

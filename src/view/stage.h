@@ -30,7 +30,8 @@ typedef struct Cue {
     Write *writes;
     Turnstile *turnstiles;
     uint32_t write_count, turnstile_count;
-    ens_world *state; /* that replaces the stage's, or NULL */
+    ens_world *state;  /* that replaces the stage's, or NULL */
+    ens_entity viewer; /* if it has a new handle */
     bool holds_ids, is_started;
     size_t size;
     Arena memory; /* which has the cue too */

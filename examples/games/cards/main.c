@@ -24,7 +24,6 @@ static bool start_world(Run *run) {
 
 static bool open_stages(Run *run) {
     for (Seat seat = FIRST_SEAT; seat <= SECOND_SEAT; seat++) {
-        /* With no viewer, a stage would see everything. */
         ens_entity player = player_at(run->world, seat);
         if (!player.id) return fail_with(&run->outcome, "the recording does not start with two players seated");
         run->stages[seat] = ens_create_stage(run->world, &(ens_stage_desc){.viewer = player});
