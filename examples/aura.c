@@ -21,7 +21,7 @@ static void walk(ens_call *call) { ens_set(call->world, call->entity, Position, 
 
 /* It names neither banners nor positions, and reruns only when the evaluation comes out differently. */
 static void tooltip(const ens_view *view) {
-    Strike strike = *(const Strike *)view->user;
+    Strike strike = {.attacker = view->entity, .damage = 10};
     ens_evaluation report;
     ens_evaluate(view->world, Strike, &strike, &report);
     printf("  Strike: %d damage", strike.damage);
@@ -41,8 +41,7 @@ int main(void) {
     ens_entity knight = ens_spawn(world, (Position));
 
     puts("the tooltip opens");
-    Strike strike = {.attacker = knight, .damage = 10};
-    ens_bind(world, tooltip, .user = &strike);
+    ens_bind(world, tooltip, .entity = knight);
 
     puts("a herald arrives, far away");
     ens_entity herald = ens_spawn(world, (Position, .x = 9), (Banner, .bonus = 3));

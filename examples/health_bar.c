@@ -29,20 +29,21 @@ static void health_bar(const ens_view *view) {
     printf("  %-5s [%-10.*s]\n", sprite->name, ens_read(view->world, sprite->unit, Health, hp), "##########");
 }
 
-/* Plays every cue whose turn has come. Hits on one unit take turns, and hits on different units fly side by side. */
+/* Hits on one unit take turns, and hits on different units fly side by side. */
 static void play_frame(ens_stage *stage, Sprite sprites[2], int frame) {
-    uint64_t id = 0; /* a cue's memory goes when it is shown, but its id still marks the place */
-    for (const ens_cue *cue; (cue = ens_next_cue(stage, id));) {
-        id = cue->id;
-        if (!ens_can_show(stage, id)) continue;
+    for (int i = 0; i < 2; i++) {
+        if (sprites[i].lands == frame) ens_show(stage, sprites[i].arrow);
+    }
+    for (const ens_cue *cue; (cue = ens_start_cue(stage));) {
         const Hit *hit = ens_beat_event(&cue->beat, Hit);
-        Sprite *target = hit ? &sprites[hit->target.id == sprites[1].unit.id] : NULL;
-        if (target && target->arrow != id) {
-            printf("  an arrow flies at the %s, for %d\n", target->name, hit->amount);
-            target->arrow = id;
-            target->lands = frame + target->distance;
+        if (!hit) {
+            ens_show(stage, cue->id); /* it has no animation */
+            continue;
         }
-        if (!target || frame >= target->lands) ens_show(stage, id); /* one with no animation is shown at once */
+        Sprite *target = hit->target.id == sprites[0].unit.id ? &sprites[0] : &sprites[1];
+        printf("  an arrow flies at the %s, for %d\n", target->name, hit->amount);
+        target->arrow = cue->id;
+        target->lands = frame + target->distance;
     }
 }
 
