@@ -245,6 +245,95 @@ void choices_why_and_undo_take_the_same_forms(void **) {
     assert_true(ens_undo(world) == ENS_OK && ens_undo(world) == ENS_OK && ens_waiting(world));
 }
 
+void listeners_take_a_world_or_channel_and_may_be_lambdas(void **) {
+    Game game;
+    ens_reduce(game.book, Damage, wound, .role = "target");
+    ens_world *world = game.start();
+    ens_entity e = ens_spawn(world, (Health));
+    ens_channel *channel = ens_channel_of(world);
+    ens_scope scope = ens_create_scope(channel, ENS_NO_SCOPE);
+    auto hear = [](const ens_view *view) {
+        const Damage *damage = ens_heard(view, Damage);
+        *static_cast<std::string *>(view->user) += damage ? std::to_string(damage->amount) + " " : "other ";
+    };
+    ens_listen(channel, Damage, hear, .scope = scope, .role = "target", .entity = e, .user = &game.story);
+    ens_token token = ens_listen_all(static_cast<const ens_world *>(world), hear, .user = &game.story);
+    ens_listen(world, Victory, [](const ens_view *view) { ens_tell(view->world, Damage, .amount = 1); });
+    ens_post(world, Damage, .amount = 3, .target = e);
+    ens_dispose(world, scope);
+    ens_post(world, Victory);
+    assert_string_equal(game.story.c_str(), "3 3 other 1 ");
+    assert_true(ens_is_live(world, token) && !ens_is_live(channel, scope));
+}
+
+struct Purse {
+    ens_cell gold, caption;
+    std::string shown;
+};
+
+void write_caption(const ens_view *view) {
+    int32_t gold = ens_cell_get(view->hub, static_cast<Purse *>(view->user)->gold, int32_t);
+    ens_return(view, ens_string, (std::to_string(gold) + " pieces of gold, all told").c_str());
+}
+
+void show_caption(const ens_view *view) {
+    auto *purse = static_cast<Purse *>(view->user);
+    purse->shown = ens_cell_get(view->hub, purse->caption, ens_string);
+}
+
+void cells_take_temporaries_and_convert_their_values(void **) {
+    std::unique_ptr<ens_hub, decltype(&ens_destroy_hub)> owned{ens_create_hub(nullptr), ens_destroy_hub};
+    ens_hub *hub = owned.get();
+    Purse purse{ens_create_cell(hub, int32_t, 10, ENS_NO_SCOPE), {}, ""};
+    purse.caption = ens_compute(hub, ens_string, write_caption, .user = &purse);
+    ens_bind(hub, show_caption, .cell = purse.caption, .user = &purse, .name = std::string("caption").c_str());
+    ens_begin_batch(hub);
+    ens_cell_set(hub, purse.gold, int32_t, purse.shown.size());
+    ens_cell_add(hub, purse.gold, int32_t, 1);
+    assert_int_equal(ens_end_batch(hub), ENS_OK);
+    assert_string_equal(purse.shown.c_str(), "28 pieces of gold, all told");
+
+    int halves = 3;
+    assert_true(ens_cell_peek(hub, ens_create_cell(hub, float, halves, ENS_NO_SCOPE), float) == 3);
+    assert_true(ens_cell_get(hub, ens_create_cell(hub, Team, BLUE, ENS_NO_SCOPE), Team) == BLUE);
+    ens_cell entity = ens_create_cell(hub, ens_entity, ENS_WORLD, ENS_NO_SCOPE);
+    assert_int_equal(ens_cell_get(hub, entity, ens_entity).id, ENS_WORLD.id);
+
+    const std::vector<ens_string> names{"Ann", "Bob"};
+    ens_cell list = ens_create_list_cell(hub, ens_string, ENS_NO_SCOPE);
+    size_t count = 0;
+    ens_cell_set_items(hub, list, ens_string, names.data(), names.size());
+    assert_string_equal(ens_cell_items(hub, list, ens_string, &count)[1], "Bob");
+    ens_cell_set_items(hub, list, ens_string, nullptr, 0);
+    assert_true(count == 2 && !ens_cell_peek_items(hub, list, ens_string, &count));
+    assert_string_equal(ens_hub_error(hub)->message, "");
+}
+
+void show_belts(const ens_view *view) {
+    auto &story = *static_cast<std::string *>(view->user);
+    for (ens_query q = ens_read_query(ens_select(view->world, ENS_WITH(Unit))); ens_next(&q);) {
+        for (int i = 0; i < 2; i++) story += std::to_string(ens_read(view->world, q.entity, Unit, belt[i]));
+        story += ens_read_has(view->world, q.entity, Shielded) ? "s " : " ";
+    }
+}
+
+void bindings_read_fields_queries_and_lists(void **) {
+    std::vector<ens_entity> members;
+    Game game;
+    ens_world *world = game.start();
+    ens_bind(world, show_belts, .user = &game.story);
+    ens_bind_list(
+        ens_select(world, ENS_WITH(Unit), ENS_WITHOUT(Health)),
+        [](const ens_view *view) { static_cast<std::vector<ens_entity> *>(view->user)->push_back(view->change->entity); },
+        .user = &members);
+    ens_entity e = ens_spawn(world, (Unit), (Shielded));
+    ens_flush(world);
+    ens_set(world, e, Unit, belt[1], 7);
+    ens_flush(world);
+    assert_string_equal(game.story.c_str(), "00s 07s ");
+    assert_true(members.size() == 1 && members[0].id == e.id);
+}
+
 } // namespace
 
 int main() {
@@ -259,6 +348,9 @@ int main() {
         cmocka_unit_test(a_changeset_takes_the_same_forms),
         cmocka_unit_test(a_temporary_in_a_setting_lives_until_the_call_returns),
         cmocka_unit_test(choices_why_and_undo_take_the_same_forms),
+        cmocka_unit_test(listeners_take_a_world_or_channel_and_may_be_lambdas),
+        cmocka_unit_test(cells_take_temporaries_and_convert_their_values),
+        cmocka_unit_test(bindings_read_fields_queries_and_lists),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
