@@ -25,6 +25,8 @@ static void a_view_is_told_its_hub_and_handle(void **state) {
     ens_cell cell = ens_compute(hub, int32_t, keep_view, .user = &seen);
     assert_int_equal(get(cell), 0);
     assert_same(seen.cell, cell);
+    token = ens_bind(hub, keep_view, .user = &seen, .cell = cell);
+    assert_true(seen.cell.id == cell.id && seen.token.id == token.id);
 }
 
 static void a_computed_value_runs_only_when_read_and_out_of_date(void **state) {
@@ -160,6 +162,7 @@ static void nested_batches_wait_for_the_outermost_and_so_does_a_first_run(void *
     set(label.cell, 2);
     ens_bind(hub, show, .user = &late);
     ens_dispose(hub, ens_bind(hub, show, .user = &ended));
+    ens_dispose(hub, ens_bind(hub, show, .user = &ended, .cell = ended.cell));
     assert_ok(ens_end_batch(hub));
     set(label.cell, 3);
     assert_true(label.runs == 1 && late.runs == 0);
@@ -301,7 +304,7 @@ static void a_write_returns_a_bindings_error_which_names_it_and_stops_no_other(v
 static void a_setting_of_another_kind_of_view_is_an_error(void **state) {
     Game *game = *state;
     Label label = {.cell = number(1)};
-    const ens_view_desc descs[] = {{.entity = ENS_WORLD}, {.role = "target"}, {.audience = ENS_WORLD},
+    const ens_view_desc descs[] = {{.refused = count}, {.role = "target"}, {.audience = ENS_WORLD},
                                    {.retract = count},    {.is_list = true},  {.type = {1, "Punch"}}};
     for (int i = 0; i < 6; i++) {
         ens_view_desc desc = descs[i];
@@ -311,6 +314,8 @@ static void a_setting_of_another_kind_of_view_is_an_error(void **state) {
     }
     assert_int_equal(ens_compute(hub, int32_t, count, .cell = label.cell).id, 0);
     assert_error(game, ENS_ERROR_INVALID, "`cell`");
+    assert_int_equal(ens_bind(hub, count, .entity = ENS_WORLD).id, 0);
+    assert_error(game, ENS_ERROR_INVALID, "needs a view on a world");
     assert_int_equal(ens_bind(hub, NULL, .user = &label, .release = count_release).id, 0);
     assert_error(game, ENS_ERROR_INVALID, "needs a callback");
     assert_int_equal(ens_bind_raw(hub, NULL, NULL).id, 0);

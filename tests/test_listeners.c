@@ -150,7 +150,7 @@ static void one_made_during_delivery_starts_with_the_next_event_of_the_same_acti
 }
 
 static void mourn(const ens_view *view) {
-    ens_entity target = ens_heard(view, Punch)->target;
+    ens_entity target = view->entity;
     assert_false(ens_alive(view->world, target));
     say(view->world, "%s:%d", ens_text_chars(view->world, ens_get(view->world, target, Name)->text),
         ens_get(view->world, target, Health)->hp);
@@ -161,7 +161,7 @@ static void what_the_action_destroyed_can_still_be_read(void **state) {
     define_tavern(game->book);
     ens_world *world = start(game);
     ens_entity ann = ens_spawn(world, (Health), (Name, .text = ens_make_text(world, "Ann")));
-    ens_listen(world, Punch, mourn);
+    ens_listen(world, Punch, mourn, .entity = ann);
     ens_emit(world, Punch, .target = ann, .amount = 12);
     assert_story(game, "Ann:-2");
     assert_null(ens_find_last(world, ann, Health));

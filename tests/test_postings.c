@@ -45,15 +45,26 @@ static void news_finds_its_audience_and_stays_in_its_world(void **state) {
     ens_destroy_world(twin);
 }
 
-/* Answers 1 with 10 and 11, and 10 with 100. */
-static void answer(const ens_view *view, ens_status (*send)(const ens_world *, ens_type, const void *)) {
-    int32_t heard = ens_heard(view, Pay)->gold;
-    if (heard == 1 || heard == 10) assert_ok(send(view->world, ENS_TYPE(Pay), &(Pay){heard * 10}));
-    if (heard == 1) assert_ok(send(view->world, ENS_TYPE(Pay), &(Pay){11}));
+typedef ens_status Sender(const ens_view *view, ens_type event, const void *payload);
+
+static ens_status tell(const ens_view *view, ens_type event, const void *payload) {
+    return ens_tell_raw(view->world, event, payload);
 }
 
-static void answer_with_news(const ens_view *view) { answer(view, ens_tell_raw); }
-static void answer_with_inputs(const ens_view *view) { answer(view, ens_post_raw); }
+static ens_status post(const ens_view *view, ens_type event, const void *payload) {
+    const Game *game = ens_world_user(view->world);
+    return ens_post_raw(ens_emitter_of(game->world), event, payload);
+}
+
+/* Answers 1 with 10 and 11, and 10 with 100. */
+static void answer(const ens_view *view, Sender *send) {
+    int32_t heard = ens_heard(view, Pay)->gold;
+    if (heard == 1 || heard == 10) assert_ok(send(view, ENS_TYPE(Pay), &(Pay){heard * 10}));
+    if (heard == 1) assert_ok(send(view, ENS_TYPE(Pay), &(Pay){11}));
+}
+
+static void answer_with_news(const ens_view *view) { answer(view, tell); }
+static void answer_with_inputs(const ens_view *view) { answer(view, post); }
 
 static void tip(ens_call *call) {
     if (ens_event(call, Pay)->gold == 1) ens_emit(call->world, Pay, .gold = 2);
@@ -109,7 +120,7 @@ static void the_hosts_post_runs_at_once_or_when_no_world_has_an_action_open(void
 
 static void top_up(const ens_view *view) {
     if (ens_read(view->world, ENS_WORLD, Till, gold) < ens_cell_get(view->hub, *(ens_cell *)view->user, int32_t))
-        ens_post(view->world, Pay, .gold = 1);
+        ens_post(view, Pay, .gold = 1);
 }
 
 static void a_binding_can_post_and_has_run_again_before_the_write_returns(void **state) {
@@ -121,7 +132,7 @@ static void a_binding_can_post_and_has_run_again_before_the_write_returns(void *
     assert_int_equal(gold(world), 3000);
 }
 
-static void pay_when_read(const ens_view *view) { ens_post(view->world, Pay, .gold = 1); }
+static void pay_when_read(const ens_view *view) { ens_post(view, Pay, .gold = 1); }
 
 static void a_computed_value_cannot_post(void **state) {
     Game *game = *state;
@@ -133,8 +144,8 @@ static void a_computed_value_cannot_post(void **state) {
 }
 
 static void gossip(const ens_view *view) {
-    ens_post(view->world, Punch);
-    ens_post(view->world, Whisper, .words = ens_make_text(view->world, "posted"));
+    ens_post(view, Punch);
+    ens_post(view, Whisper, .words = ens_make_text(view->world, "posted"));
     ens_tell(view->world, Whisper, .words = ens_make_text(view->world, "told"));
 }
 
@@ -185,22 +196,42 @@ static void a_posted_inputs_error_is_logged_and_the_rest_still_run(void **state)
     assert_int_equal(gold(world), 12);
 }
 
+static void hear_refusal(const ens_view *view) {
+    say(view->world, "%s:%d", ens_status_name(view->beat->outcome), ens_heard(view, Punch)->amount);
+    assert_non_null(strstr(view->beat->reason, "barred"));
+}
+
+static void hear_punch(const ens_view *view) { say(view->world, "punch%d", ens_heard(view, Punch)->amount); }
+
+static void a_posted_input_that_is_refused_goes_to_those_who_asked_for_that(void **state) {
+    Game *game = *state;
+    ens_world *world = open_tavern(game);
+    ens_entity barred = ens_spawn(world, (Barred));
+    ens_listen(world, Punch, hear_punch);
+    ens_listen(world, Punch, hear_punch, .entity = barred, .refused = hear_refusal);
+    ens_listen(world, Pay, hear_pay, .refused = hear_refusal);
+    ens_emit(world, Punch, .source = barred, .amount = 1);
+    ens_post(ens_emitter_of(world), Punch, .source = barred, .amount = 2);
+    ens_post(world, Punch, .amount = 3);
+    assert_story(game, "ENS_REFUSED:2 punch3");
+}
+
 typedef struct Echo {
-    ens_status (*send)(const ens_world *, ens_type, const void *);
+    Sender *send;
     int copies, heard;
 } Echo;
 
 static void echo(const ens_view *view) {
     Echo *settings = view->user;
     if (++settings->heard == 3000000) fail_msg("nothing stops it");
-    for (int i = 0; i < settings->copies; i++) settings->send(view->world, ENS_TYPE(Toast), &(Toast){0});
+    for (int i = 0; i < settings->copies; i++) settings->send(view, ENS_TYPE(Toast), &(Toast){0});
 }
 
 static void views_that_answer_one_another_for_ever_are_stopped(void **state) {
     Game *game = *state;
     define_tavern(game->book);
     ens_world *world = start(game);
-    Echo echoes[] = {{ens_tell_raw, 1, 0}, {ens_post_raw, 1, 0}, {ens_tell_raw, 2, 0}};
+    Echo echoes[] = {{tell, 1, 0}, {post, 1, 0}, {tell, 2, 0}};
     ens_listen(world, Pay, hear_pay);
     for (int i = 0; i < 3; i++) {
         ens_listen(world, Toast, echo, .user = &echoes[i]);
@@ -263,6 +294,7 @@ int main(void) {
         GAME_TEST(a_text_lives_while_its_posting_waits),
         GAME_TEST(the_log_reaches_the_host_at_once_even_if_the_action_fails),
         GAME_TEST(a_posted_inputs_error_is_logged_and_the_rest_still_run),
+        GAME_TEST(a_posted_input_that_is_refused_goes_to_those_who_asked_for_that),
         GAME_TEST(views_that_answer_one_another_for_ever_are_stopped),
         GAME_TEST(a_replay_drops_posts_since_it_has_their_inputs_and_play_after_it_does_not),
         GAME_TEST(rules_can_send_neither_and_only_events_can_be_sent),

@@ -173,7 +173,7 @@ static uint64_t read_target(const ens_world *world, Target target) {
     case QUERY:
     case WEAKEST: return read_members(world, target);
     case ALIVE: return ens_alive(world, entity);
-    case PARENT: return ens_alive(world, entity) ? ens_parent(world, entity).id : 0;
+    case PARENT: return ens_parent(world, entity).id;
     case CHILDREN: return target.number % 2 ? ens_child_count(world, entity) : ens_child_at(world, entity, -1).id;
     case ATTACHMENTS: return ens_attachments_of(world, entity, NULL, 0);
     case TIMERS: return ens_timers_of(world, entity, NULL, 0);

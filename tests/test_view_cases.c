@@ -84,7 +84,7 @@ typedef struct Bar {
 
 static void show_hp(const ens_view *view) {
     Bar *health_bar = view->user;
-    health_bar->hp = ens_read(view->world, health_bar->entity, Health, hp);
+    health_bar->hp = ens_read(view->world, view->entity, Health, hp);
     ++*health_bar->runs;
 }
 
@@ -103,7 +103,7 @@ static void a_rewind_runs_no_rule_and_reruns_exactly_one_binding_of_a_hundred(vo
     Label gold = {0};
     for (int i = 0; i < 100; i++) {
         bars[i] = (Bar){ens_spawn(world, (Health)), .runs = &runs};
-        ens_bind(world, show_hp, .user = &bars[i]);
+        ens_bind(world, show_hp, .entity = bars[i].entity, .user = &bars[i]);
     }
     ens_moment checkpoint = ens_mark(world);
     ens_bind(world, show_gold, .user = &gold);

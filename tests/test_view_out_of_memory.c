@@ -67,7 +67,7 @@ static void show_names(const ens_view *view) {
 }
 
 static void answer(const ens_view *view) {
-    ens_post(view->world, Pay, .gold = 1);
+    ens_post(view, Pay, .gold = 1);
     ens_tell(view->world, Whisper, .words = ens_make_text(view->world, "ouch"));
 }
 

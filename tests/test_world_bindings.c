@@ -180,9 +180,11 @@ static void a_text_goes_by_its_content_even_across_loads(void **state) {
     ens_destroy_world(other);
 }
 
-static void what_is_absent_or_dead_is_no_error_and_is_followed(void **state) {
+static void what_is_absent_or_dead_reads_as_zero_and_is_followed(void **state) {
     ens_world *world = open_tavern(*state);
-    Gauge has = {.entity = ens_spawn(world)}, tile = has, none = {0};
+    Gauge has = {.entity = ens_spawn(world)}, hp = has, tile = has, none = {0};
+    ens_bind(world, show_hp, .user = &hp);
+    assert_gauge(hp, 0, 1);
     ens_bind(world, show_health, .user = &has);
     ens_bind(world, show_tile, .user = &tile);
     ens_bind(world, show_mug, .user = &none);
@@ -196,6 +198,7 @@ static void what_is_absent_or_dead_is_no_error_and_is_followed(void **state) {
     ens_flush(world);
     assert_gauge(has, false, 3);
     assert_gauge(tile, 0, 3);
+    assert_gauge(hp, 0, 4);
     assert_gauge(none, 0, 1);
 }
 
@@ -382,6 +385,7 @@ static void so_are_the_clock_timers_choices_and_the_ending(void **state) {
     ens_ending(game->book, Whisper, close_up);
     ens_world *world = start(game);
     ens_timer timer = ens_schedule(world, (Toast), .after = 9);
+    ens_flush(world);
     Gauge now = {0}, due = {.entity = {timer.id}}, waiting = {0}, options = {0}, ended = {0};
     ens_bind(world, show_now, .user = &now);
     ens_bind(world, show_due, .user = &due);
@@ -410,7 +414,7 @@ int main(void) {
         SINGLETON_WAY_TESTS(a_singleton_is_followed),
         GAME_TEST(a_pointer_lent_before_the_first_binding_is_still_seen),
         GAME_TEST(a_text_goes_by_its_content_even_across_loads),
-        GAME_TEST(what_is_absent_or_dead_is_no_error_and_is_followed),
+        GAME_TEST(what_is_absent_or_dead_reads_as_zero_and_is_followed),
         GAME_TEST(an_index_outside_the_component_or_an_event_is_an_error),
         GAME_TEST(ens_get_and_plain_queries_only_peek),
         GAME_TEST(bindings_wait_for_a_transaction_and_see_nothing_that_is_taken_back),
