@@ -277,14 +277,14 @@ static void a_spawn_that_is_taken_back_revokes_its_handle(void **state) {
     ens_listen_all(world, hear, .user = "ann:", .entity = ann);
     ens_flush(world);
     ens_undo(world);
-    assert_story(game, "ann:revoked");
+    assert_story(game, "old:rewind ann:rewind ann:revoked");
     assert_same(revoked, ann);
 
     ens_redo(world);
     ens_destroy(world, old);
     ens_flush(world);
     ens_undo(world);
-    assert_story(game, "");
+    assert_story(game, "old:rewind ann:rewind old:rewind ann:rewind");
 }
 
 static void so_does_each_spawn_of_one_slot_that_a_rewind_passes(void **state) {
@@ -300,7 +300,7 @@ static void so_does_each_spawn_of_one_slot_that_a_rewind_passes(void **state) {
         ens_flush(world);
     }
     ens_rewind(world, mark);
-    assert_story(game, "a:revoked b:revoked c:revoked");
+    assert_story(game, "a:rewind b:rewind c:rewind a:revoked b:revoked c:revoked");
 }
 
 static void one_that_waits_for_an_entity_hears_of_a_load(void **state) {
