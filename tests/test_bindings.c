@@ -305,7 +305,7 @@ static void a_setting_of_another_kind_of_view_is_an_error(void **state) {
     Game *game = *state;
     Label label = {.cell = number(1)};
     const ens_view_desc descs[] = {{.refused = count}, {.role = "target"}, {.audience = ENS_WORLD},
-                                   {.retract = count},    {.is_list = true},  {.type = {1, "Punch"}}};
+                                   {.retract = count}, {.is_list = true},  {.type = {1, "Punch"}}};
     for (int i = 0; i < 6; i++) {
         ens_view_desc desc = descs[i];
         desc.run = count, desc.user = &label, desc.release = count_release;

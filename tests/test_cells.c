@@ -7,20 +7,20 @@ ENS_ENUM(Mood, CALM, CROSS);
 
 static ens_token count_changes(Label *label) { return ens_bind(hub, count, .cell = label->cell, .user = label); }
 
-#define check_kind(Type, first, second)                                                              \
-    do {                                                                                             \
-        Type values[] = {first, second};                                                             \
-        Label label = {.cell = ens_create_cell(hub, Type, values[0], ENS_NO_SCOPE)};                 \
-        ens_token token = count_changes(&label);                                                     \
-        for (int i = 0; i < 2; i++) {                                                                \
-            assert_ok(ens_cell_set(hub, label.cell, Type, values[i]));                               \
-            Type got = ens_cell_get(hub, label.cell, Type);                                          \
-            assert_memory_equal(&got, &values[i], sizeof got);                                       \
-            assert_int_equal(label.runs, i + 1);                                                     \
-        }                                                                                            \
-        ens_dispose(hub, token);                                                                     \
-        ens_cell list = ens_create_list_cell(hub, Type, ENS_NO_SCOPE);                               \
-        assert_ok(ens_cell_set_items(hub, list, Type, values, 2));                                   \
+#define check_kind(Type, first, second)                                                            \
+    do {                                                                                           \
+        Type values[] = {first, second};                                                           \
+        Label label = {.cell = ens_create_cell(hub, Type, values[0], ENS_NO_SCOPE)};               \
+        ens_token token = count_changes(&label);                                                   \
+        for (int i = 0; i < 2; i++) {                                                              \
+            assert_ok(ens_cell_set(hub, label.cell, Type, values[i]));                             \
+            Type got = ens_cell_get(hub, label.cell, Type);                                        \
+            assert_memory_equal(&got, &values[i], sizeof got);                                     \
+            assert_int_equal(label.runs, i + 1);                                                   \
+        }                                                                                          \
+        ens_dispose(hub, token);                                                                   \
+        ens_cell list = ens_create_list_cell(hub, Type, ENS_NO_SCOPE);                             \
+        assert_ok(ens_cell_set_items(hub, list, Type, values, 2));                                 \
         assert_memory_equal(ens_cell_items(hub, list, Type, &(size_t){0}), values, sizeof values); \
     } while (0)
 
@@ -131,11 +131,11 @@ static void a_list_of_strings_copies_each_and_knows_where_they_part(void **state
     assert_int_equal(label.runs, 4);
 }
 
-#define check_sum(Type, start, amount, expected)                          \
-    do {                                                                  \
-        ens_cell cell = ens_create_cell(hub, Type, start, ENS_NO_SCOPE);  \
-        assert_ok(ens_cell_add(hub, cell, Type, amount));                 \
-        assert_true(ens_cell_get(hub, cell, Type) == (Type)(expected)); \
+#define check_sum(Type, start, amount, expected)                         \
+    do {                                                                 \
+        ens_cell cell = ens_create_cell(hub, Type, start, ENS_NO_SCOPE); \
+        assert_ok(ens_cell_add(hub, cell, Type, amount));                \
+        assert_true(ens_cell_get(hub, cell, Type) == (Type)(expected));  \
     } while (0)
 
 static void adding_works_for_every_number_and_integers_wrap(void **state) {

@@ -324,7 +324,9 @@ void bindings_read_fields_queries_and_lists(void **) {
     ens_bind(world, show_belts, .user = &game.story);
     ens_bind_list(
         ens_select(world, ENS_WITH(Unit), ENS_WITHOUT(Health)),
-        [](const ens_view *view) { static_cast<std::vector<ens_entity> *>(view->user)->push_back(view->change->entity); },
+        [](const ens_view *view) {
+            static_cast<std::vector<ens_entity> *>(view->user)->push_back(view->change->entity);
+        },
         .user = &members);
     ens_entity e = ens_spawn(world, (Unit), (Shielded));
     ens_flush(world);

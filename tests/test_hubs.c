@@ -13,9 +13,7 @@ static ens_world *open_on_hub(Game *game) {
     return game->world = join(game);
 }
 
-static void show_gold(const ens_view *view) {
-    count_run(view)->shown = ens_read(view->world, ENS_WORLD, Till, gold);
-}
+static void show_gold(const ens_view *view) { count_run(view)->shown = ens_read(view->world, ENS_WORLD, Till, gold); }
 
 static void each_world_has_a_hub_of_its_own_unless_it_names_one(void **state) {
     ens_world *shared = open_on_hub(*state), *first = ens_clone(shared, NULL), *second = ens_clone(shared, NULL);

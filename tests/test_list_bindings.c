@@ -1,6 +1,7 @@
 /* Bindings on lists: inserts, removals and moves. */
 #include "property/seeds.h"
 #include "tavern.h"
+#include "ways.h"
 
 /* Checks the copy, and the changes that it has been told since the last such check. */
 #define assert_changes(mirror, query, inserted, removed, moved)    \
@@ -84,6 +85,22 @@ static void in_a_sorted_list_only_the_one_that_overtakes_moves(void **state) {
     assert_changes(*mirror, query, 0, 0, 1);
     ens_undo(world);
     assert_changes(*mirror, query, 0, 0, 1);
+}
+
+static void a_list_that_saw_a_write_before_its_flush_sees_it_changed_back(void **state) {
+    Game *game = *state;
+    define_tavern(game->book);
+    allow_way(game->book, Health);
+    ens_world *world = start(game);
+    ens_entity ann = ens_spawn(world, (Health, .hp = 1));
+    ens_spawn(world, (Health, .hp = 2));
+    ens_flush(world);
+    put(world, ann, Health, hp, int32_t, 3);
+    ens_query query = ens_select(world, ENS_WITH(Health), .order_by = "Health.hp");
+    Mirror *mirror = follow(query);
+    put(world, ann, Health, hp, int32_t, 1);
+    ens_flush(world);
+    assert_changes(*mirror, query, 2, 0, 1);
 }
 
 static void a_card_passes_between_hands_and_a_dead_parent_has_none(void **state) {
@@ -221,6 +238,7 @@ int main(void) {
         GAME_TEST(a_slots_new_occupant_is_a_new_member),
         GAME_TEST(hundreds_may_come_and_go_at_once),
         GAME_TEST(in_a_sorted_list_only_the_one_that_overtakes_moves),
+        WAY_TESTS(a_list_that_saw_a_write_before_its_flush_sees_it_changed_back),
         GAME_TEST(a_card_passes_between_hands_and_a_dead_parent_has_none),
         GAME_TEST(any_reordering_takes_as_few_moves_as_can_be),
         GAME_TEST(a_lookup_follows_its_index_and_keeps_the_text_in_its_key),

@@ -1,5 +1,5 @@
 /* Random changes to a world, with undo, loads, transactions and previews. Whenever it is at rest, each binding on it
- * shows what a fresh reading gives; and none ever reruns to find what it saw last time. */
+ * shows what a fresh reading gives; and none reruns needlessly. */
 #include "property/seeds.h"
 #include "tavern.h"
 #include "ways.h"
@@ -17,13 +17,13 @@ typedef enum Subject {
     EXPLAINED_PUNCH,
     QUERY,
     WEAKEST,
-    FIRST_LOOSE, /* from here on, a change nearby may rerun the binding too */
-    ALIVE = FIRST_LOOSE,
+    ALIVE,
     PARENT,
-    CHILDREN,
+    NOW,
+    FIRST_LOOSE, /* from here on, a change nearby may rerun the binding too */
+    CHILDREN = FIRST_LOOSE,
     ATTACHMENTS,
     TIMERS,
-    NOW,
     SUBJECT_COUNT
 } Subject;
 
@@ -59,6 +59,7 @@ struct Play {
     bool scans, keeps_history;
     ens_world *world, *spare;
     ens_buffer save;
+    ens_cell nudge;              /* some gauges read it, so that they rerun amid writes that await a flush */
     ens_entity handles[HANDLES]; /* living or not */
     Gauge gauges[GAUGES];
     Roster rosters[LISTS];
@@ -181,9 +182,15 @@ static uint64_t read_target(const ens_world *world, Target target) {
     }
 }
 
+static uint64_t read_gauge(const Gauge *gauge) {
+    const ens_world *world = gauge->play->world;
+    uint64_t nudges = gauge->target.number < 28 ? ens_cell_get(world, gauge->play->nudge, uint64_t) : 0;
+    return read_target(world, gauge->target) + nudges * GOLDEN * GOLDEN * GOLDEN;
+}
+
 static uint64_t measure(const ens_view *view) {
     Gauge *gauge = view->user;
-    uint64_t reading = read_target(view->world, gauge->target);
+    uint64_t reading = read_gauge(gauge);
     CHECK(gauge->play, !gauge->has_run || reading != gauge->saw || gauge->target.subject >= FIRST_LOOSE, gauge->target);
     gauge->play->reruns[gauge->target.subject] += gauge->has_run;
     gauge->has_run = true;
@@ -303,6 +310,7 @@ static void act(Play *play) {
     case 6:
         if (gauge->computed.id) (void)ens_cell_get(world, gauge->computed, uint64_t);
         break;
+    case 7: ens_cell_add(world, play->nudge, uint64_t, 1); break;
     default: change(play);
     }
 }
@@ -345,7 +353,7 @@ static void play_step(Play *play) {
     take_turn(play);
     if (is_batch) assert_ok(ens_end_batch(play->world));
     for (const Gauge *gauge = play->gauges; gauge < play->gauges + GAUGES; gauge++)
-        CHECK(play, !gauge->play || gauge->shown == read_target(play->world, gauge->target), gauge->target);
+        CHECK(play, !gauge->play || gauge->shown == read_gauge(gauge), gauge->target);
     for (Roster *roster = play->rosters; roster < play->rosters + LISTS; roster++) {
         CHECK(play, !roster->token.id || mirrors(&roster->mirror, query_of(play->world, roster->target)),
               roster->target);
@@ -362,8 +370,12 @@ static void play_seed(void *state, uint64_t seed, bool verbose) {
     memset(play->rosters, 0, sizeof play->rosters);
     play->keeps_history = !one_in(&play->random, 3);
     ens_world_desc desc = {.seed = seed, .history_actions = play->keeps_history ? 50 : 0};
+    desc.audit = one_in(&play->random, 4);
+    desc.trace = play->keeps_history && one_in(&play->random, 4);
+    desc.sync_test = one_in(&play->random, 8);
     ens_world *world = play->world = ens_create_world(play->books[play->scans], &desc);
     for (int i = 0; i < HANDLES; i++) play->handles[i] = ens_spawn(world, (Health), (Seat));
+    play->nudge = ens_create_cell(world, uint64_t, 0, ENS_NO_SCOPE);
 
     /* With few views, one cannot hide a fault by following what another should have. */
     bool is_crowded = one_in(&play->random, 2);

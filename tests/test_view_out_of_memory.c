@@ -147,8 +147,8 @@ static void play_step(Trial *t, int step) {
     ens_flush(world);
 }
 
-#define CHECK(t, condition)                                                                              \
-    do {                                                                                                 \
+#define CHECK(t, condition)                                                                           \
+    do {                                                                                              \
         if (!(condition)) fail_msg("after request %zu failed: %s", (t)->tally.fail_from, #condition); \
     } while (0)
 

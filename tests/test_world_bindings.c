@@ -10,12 +10,12 @@ typedef struct Gauge {
 } Gauge;
 
 /* Defines a binding that shows an expression of `world` and `gauge`. */
-#define GAUGE(name, expression)                  \
-    static void name(const ens_view *view) {     \
-        const ens_world *world = view->world;    \
-        Gauge *gauge = view->user;               \
-        gauge->shown = (int64_t)(expression);    \
-        gauge->runs++;                           \
+#define GAUGE(name, expression)               \
+    static void name(const ens_view *view) {  \
+        const ens_world *world = view->world; \
+        Gauge *gauge = view->user;            \
+        gauge->shown = (int64_t)(expression); \
+        gauge->runs++;                        \
     }
 
 #define assert_gauge(gauge, value, times)       \
