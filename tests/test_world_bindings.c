@@ -243,6 +243,7 @@ static void bindings_wait_for_a_transaction_and_see_nothing_that_is_taken_back(v
 }
 
 static void compute_gold(const ens_view *view) {
+    assert_null(ens_heard(view, Pay));
     ens_return(view, int32_t, ens_read(view->world, ENS_WORLD, Till, gold));
 }
 
