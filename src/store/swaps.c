@@ -167,11 +167,11 @@ HOT_INLINE bool is_plain_edit(const Column *column, const Swap *swap) {
 }
 
 static NEVER_INLINE void exchange_any(Store *store, Column *column, Swap *swap, char *kept, bool for_good) {
-    if (for_good) visit_ids(store, column, swap, kept, ens_drop_id);
+    if (for_good) visit_ids(store, column, swap, kept, ens_unkeep_id);
     exchange(column, swap, kept);
     for (uint32_t row = 0; column->derived && row < swap->rows; row++) mark_stale(column, swap->slot + row);
     if (!for_good) return;
-    visit_ids(store, column, swap, kept, ens_hold_id);
+    visit_ids(store, column, swap, kept, ens_keep_id);
     if (column == column->space->alive) refresh_free(column->space, swap->slot);
     if (swap->rows) ens_note_overwritten(column, (Stretch){swap->slot, swap->slot + swap->rows});
 }
