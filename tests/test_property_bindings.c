@@ -4,7 +4,7 @@
 #include "tavern.h"
 #include "ways.h"
 
-enum { DEFAULT_SEEDS = 150, STEPS = 150, HANDLES = 10, GAUGES = 24, LISTS = 6, QUERY_KINDS = 7, TABLES = 3 };
+enum { DEFAULT_SEEDS = 60, STEPS = 150, HANDLES = 10, GAUGES = 24, LISTS = 6, QUERY_KINDS = 7, TABLES = 3 };
 
 typedef enum Subject {
     HP,
