@@ -201,6 +201,19 @@ static void note_bookkeeping(ens_stage *stage, const Cue *cue) {
     }
 }
 
+/* The clock does not pass a cue that has been overtaken, or that cue's timer would be overdue. Returns by how much it
+ * is kept back. `first` and `end` bound the cues that are being shown. */
+static int64_t keep_clock_back(ens_stage *stage, const Cue *first, const Cue *end, int64_t tick_before) {
+    ens_world *world = stage->world;
+    const Cue *next = first && first->previous ? stage->waiting.first : end;
+    bool is_overtaken =
+        next && ((first && first->previous) || is_outdated(stage, &world->store.columns[CLOCK_COLUMN], next->shown.id));
+    int64_t excess = is_overtaken ? world->clock->tick - MAX(tick_before, next->shown.tick) : 0;
+    if (excess <= 0 || !write_clock(world)) return 0;
+    world->clock->tick -= excess;
+    return excess;
+}
+
 /* Applies the cues from `first` to `last` as one action with this beat. They leave the queue before any view hears. */
 static ens_status apply(ens_stage *stage, Cue *first, Cue *last, const ens_beat *beat) {
     ens_world *world = stage->world;
@@ -208,6 +221,8 @@ static ens_status apply(ens_stage *stage, Cue *first, Cue *last, const ens_beat 
     Cue *end = last ? last->next : first, *previous = stage->latest;
     ens_open_action(world);
     ens_hold_backlog_slots(world, false);
+    int64_t tick = world->clock->tick;
+    if (stage->ticks_kept_back && write_clock(world)) world->clock->tick += stage->ticks_kept_back;
     ens_table_reserve(&store->memory, &stage->bookkeeping, BUILTIN_COUNT + store->book->dice_columns.count);
     for (const Cue *cue = first; cue != end; cue = cue->next) {
         for (const Write *write = cue->writes; write < cue->writes + cue->write_count && !failure_of(world); write++) {
@@ -215,6 +230,7 @@ static ens_status apply(ens_stage *stage, Cue *first, Cue *last, const ens_beat 
                 apply_write(store, write, first == last);
         }
     }
+    int64_t kept_back = keep_clock_back(stage, first, end, tick);
     ens_beat *shown = begin_beat(world, beat->kind, -1, NULL);
     if (shown) *shown = *beat;
     journal_gather(store);
@@ -222,6 +238,7 @@ static ens_status apply(ens_stage *stage, Cue *first, Cue *last, const ens_beat 
     if (failure_of(world)) return ens_close_action(world, false);
 
     stage->latest = last;
+    stage->ticks_kept_back = kept_back;
     for (Cue *cue = first, *next; cue != end; cue = next) {
         next = cue->next;
         note_bookkeeping(stage, cue);
@@ -237,6 +254,7 @@ static ens_status apply(ens_stage *stage, Cue *first, Cue *last, const ens_beat 
 static ens_status apply_state(ens_stage *stage, Cue *cue) {
     if (!ens_reserve_state(stage->world, cue->state)) return ENS_ERROR_MEMORY;
     ens_copy_state(stage->world, cue->state);
+    stage->ticks_kept_back = 0;
     for (uint64_t id = cue->shown.id; stage->waiting.first && stage->waiting.first->shown.id <= id;) {
         Cue *first = stage->waiting.first;
         dequeue(stage, first);

@@ -53,6 +53,7 @@ struct ens_stage {
     Table bookkeeping; /* by the column of one of the library's singletons: the latest cue to have written it */
     Pairs keys;
     uint64_t cues; /* ever */
+    int64_t ticks_kept_back;
     size_t max_bytes;
     ens_stage_info info;
 };
