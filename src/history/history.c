@@ -84,7 +84,7 @@ static void commit(ens_world *world) {
         history->latest = (Stretch){timeline_end(timeline).swap, timeline->swaps.list.count};
         if (history->hashes) update_hash(world);
         if (history->recorder) ens_record_action(world);
-        if (history->is_followed) world->follower->committed(world, timeline_end(timeline), end_of(&timeline->swaps));
+        if (world->follower) world->follower->committed(world, timeline_end(timeline), end_of(&timeline->swaps));
         if (timeline->is_kept) ens_add_step(world);
     }
     discard_draft(world);

@@ -89,6 +89,7 @@ ens_status ens_hold_views(ens_world *world) {
     ens_status status = ens_need_rest(world, __func__);
     Views *views = status ? NULL : ens_views_of(world);
     if (views) views->holds++;
+    if (views && views->listener_count) ens_update_following(views);
     return views ? ENS_OK : status ? status : ENS_ERROR_MEMORY;
 }
 

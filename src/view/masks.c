@@ -203,15 +203,19 @@ static bool copy_choice(Projection *projection, SeenChoice *seen, ens_entity pla
     return real.cancellable;
 }
 
-/* What a cancel would restore is hidden, so here there is only something that says that one is possible. */
+/* What a cancel would restore is hidden, so here it only closes the choices. */
 void ens_copy_choices(Projection *projection) {
     ens_world *world = projection->world;
     bool is_cancellable = copy_choice(projection, &projection->choices[0], ENS_WORLD);
     if (projection->viewer.id != ENS_WORLD.id)
         is_cancellable |= copy_choice(projection, &projection->choices[1], projection->viewer);
-    if (is_cancellable == (world->pause->cancel.id != 0) || !write_pause(world)) return;
-    if (is_cancellable) add_parcel(world, (Parcel){.role = PARCEL_BEFORE, .type = CHOICE_COLUMN}, NULL);
-    world->pause->cancel = ens_seal_parcels(&world->store.pool, &world->parcels);
+    for (size_t i = 0; is_cancellable && i < COUNT_OF(projection->choices); i++) {
+        uint64_t player = projection->choices[i].player.id;
+        if (player)
+            add_parcel(world, (Parcel){.role = PARCEL_BEFORE, .type = CHOICE_COLUMN, .slot = slot_of(player)}, NULL);
+    }
+    ens_list cancel = ens_seal_parcels(&world->store.pool, &world->parcels);
+    if (cancel.id != world->pause->cancel.id && write_pause(world)) world->pause->cancel = cancel;
 }
 
 ens_choice ens_unproject_choice(const Projection *projection, ens_choice seen) {

@@ -173,7 +173,8 @@ static void touch_occupant(Views *views, Space *space, uint32_t slot) {
 void ens_touch_sources(Views *views, const Swaps *swaps, Stretch some) {
     Store *store = &views->world->store;
     bool follows_entities = views->interests[ENTITY_COLUMN] >> READ_ENTITY & 1;
-    for (const Swap *swap = swaps->list.items + some.first; swap < swaps->list.items + some.end; swap++) {
+    for (uint32_t i = some.first; i < some.end; i++) {
+        const Swap *swap = &swaps->list.items[i];
         const Column *column = &store->columns[swap->column];
         if (swap->kind == SWAP_GENERATION) touch_occupant(views, column->space, swap->slot);
         Stretch bytes = swap->kind == SWAP_RANGE ? swap->other.bytes : all_bytes(column->type);

@@ -1,8 +1,10 @@
 /* Following a world on behalf of its views. */
 #include "view/views.h"
 
+/* Listeners need no changes, but for the handles that a cancel revokes, and no commits but those to hold. */
 static bool is_followed(const Views *views) {
-    return views->source_count || views->listener_count || views->feeds.count;
+    return views->source_count || views->feeds.count ||
+           (views->listener_count && (views->holds || views->world->pause->cancel.id));
 }
 
 /* Writes that await a flush may not have been journaled, so everything counts as touched when they come. */
@@ -111,7 +113,7 @@ static void deliver(ens_world *world, ens_action action) {
 
 /* The bindings run while the destroyed can still be read. Posted inputs wait for the lock to go. */
 static void announce(ens_world *world) {
-    deliver(world, ens_last_action(world));
+    deliver(world, world->views->listener_count ? ens_last_action(world) : (ens_action){0});
     world->views->cue = NULL;
     ens_settle_hub(world->views->hub);
 }
@@ -119,6 +121,7 @@ static void announce(ens_world *world) {
 static void rest(ens_world *world) {
     Views *views = world->views;
     if (views->hub->entered) return;
+    if (UNLIKELY(world->pause->cancel.id) && views->listener_count) ens_update_following(views);
     deliver(world, (ens_action){0});
     for (uint32_t i = 0; i < views->feeds.count; i++) ens_rest_feed(views->feeds.items[i]);
     ens_settle_hub(views->hub);
