@@ -61,6 +61,8 @@ static inline void pass_on_bytes(Game *game) {
 
 static inline ens_stage *open_remote_stage(Game *game) {
     Production *production = production_of(game);
+    ens_destroy_stage(production->remote);
+    ens_destroy_feed(production->feed);
     production->feed = ens_create_feed(game->world, ENS_NONE, &production->bytes);
     production->remote = ens_create_remote_stage(game->book, &(ens_stage_desc){.user = game});
     assert_true(production->feed && production->remote);

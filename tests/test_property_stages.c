@@ -75,6 +75,7 @@ static void start_theatre(Theatre *theatre, uint64_t seed, bool verbose, size_t 
     settings.sync_test = one_in(&random, 6);
     settings.audit = one_in(&random, 6);
     start_host(theatre, &theatre->host, seed, settings);
+    start_host(theatre, &theatre->plain, seed, settings);
     theatre->host.player.seat.verbose = verbose;
 
     ens_world *world = theatre->host.player.world;
@@ -175,7 +176,6 @@ static void play_any_mix(void *state, uint64_t seed, bool verbose) {
     Theatre *theatre = state;
     Random random = random_from(~seed, 4);
     start_theatre(theatre, seed, verbose, seed % 5 ? 0 : 20000);
-    start_host(theatre, &theatre->plain, seed, (ens_world_desc){0});
     ens_flush(theatre->plain.player.world);
     ens_world *world = theatre->host.player.world;
     if (one_in(&random, 2)) subscribe(&theatre->direct, world);

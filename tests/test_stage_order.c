@@ -236,10 +236,11 @@ static void the_ending_comes_strictly_in_order(void **state) {
     ens_add(world, a, Immune);
     assert_ok(ens_flush(world));
     assert_cues(stage, "input(Note) writes() ending(Go)<1");
-    show_at(stage, 1);
-    assert_false(ens_ended(ens_stage_world(stage)));
     unit(world, 'b');
     assert_ok(ens_flush(world));
+    assert_turns(stage, "y---");
+    show_at(stage, 0);
+    assert_false(ens_ended(ens_stage_world(stage)));
     assert_the_middle_one_is_in_order(stage);
     show_at(stage, 0);
     assert_true(ens_ended(ens_stage_world(stage)));

@@ -260,7 +260,8 @@ static void a_stage_gives_its_world_no_undo(void **state) {
     ens_entity a = unit(world, 'a');
     open_stage(game);
     hit(world, a, 1);
-    assert_status(ens_undo(world), ENS_REFUSED);
+    assert_status(ens_undo(world), ENS_ERROR_MISPLACED);
+    assert_error(game, ENS_ERROR_MISPLACED, "keeps no history");
     assert_history(world, 0, 0);
 }
 
