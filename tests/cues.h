@@ -36,10 +36,10 @@ static inline int tear_down_production(void **state) {
 #define STAGE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up_production, tear_down_production)
 
 /* As SKIRMISH, with some of the campaign's types too. Damage wounds, and Walk moves. */
-#define PRODUCTION(state)                                            \
-    SKIRMISH(state);                                                 \
+#define PRODUCTION(state)                                               \
+    SKIRMISH(state);                                                    \
     assert_ok(ens_define(book, Position, Name, Map, Loot, Pick, Walk)); \
-    ens_reduce(book, Damage, wound, .role = "target");               \
+    ens_reduce(book, Damage, wound, .role = "target");                  \
     ens_reduce(book, Walk, walk, .role = "walker")
 
 /* Creates the game's stage, in place of any earlier one. */
@@ -110,12 +110,12 @@ static inline void tell_cues(const ens_stage *stage) {
 }
 
 /* Checks the waiting cues, in place of any story so far. */
-#define assert_cues(stage, expected)                     \
-    do {                                                 \
-        Game *told = game_of(ens_stage_world(stage));    \
-        told->story[0] = 0;                              \
-        tell_cues(stage);                                \
-        assert_story(told, expected);                    \
+#define assert_cues(stage, expected)                  \
+    do {                                              \
+        Game *told = game_of(ens_stage_world(stage)); \
+        told->story[0] = 0;                           \
+        tell_cues(stage);                             \
+        assert_story(told, expected);                 \
     } while (0)
 
 /* Stock views. */
@@ -144,15 +144,14 @@ static inline void listen_to(const ens_world *world) {
     assert_true(ens_listen_all(world, tell_heard, .retract = tell_heard).id);
 }
 
-/* Says "a=10". Its user pointer is the entity's address. */
+/* Says "a=10". */
 static inline void tell_health(const ens_view *view) {
-    ens_entity entity = *(const ens_entity *)view->user;
-    say(view->world, "%c=%d", letter_of(view->world, entity), ens_read(view->world, entity, Health, hp));
+    say(view->world, "%c=%d", letter_of(view->world, view->entity), ens_read(view->world, view->entity, Health, hp));
 }
 
 /* It forgets what the first run says. */
-static inline void bind_health(const ens_world *world, ens_entity *entity) {
-    assert_true(ens_bind(world, tell_health, .user = entity).id);
+static inline void bind_health(const ens_world *world, ens_entity entity) {
+    assert_true(ens_bind(world, tell_health, .entity = entity).id);
     game_of(world)->story[0] = 0;
 }
 
@@ -166,9 +165,9 @@ static inline uint64_t stage_hash(ens_stage *stage) {
     return hash;
 }
 
-#define assert_caught_up(stage, world)                      \
-    do {                                                    \
-        assert_null(ens_next_cue(stage, 0));                \
+#define assert_caught_up(stage, world)                        \
+    do {                                                      \
+        assert_null(ens_next_cue(stage, 0));                  \
         assert_int_equal(stage_hash(stage), ens_hash(world)); \
     } while (0)
 

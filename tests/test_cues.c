@@ -75,7 +75,8 @@ static void cues_are_found_by_their_ids(void **state) {
     assert_ok(ens_show(stage, first + 2));
     assert_int_equal(ens_beat_event(&ens_find_cue(stage, first + 3)->beat, Note)->number, 3);
     assert_true(!ens_find_cue(stage, 0) && !ens_find_cue(stage, first + 1) && !ens_find_cue(stage, first + 4));
-    for (uint64_t after = first; after < first + 3; after++) assert_int_equal(ens_next_cue(stage, after)->id, first + 3);
+    for (uint64_t after = first; after < first + 3; after++)
+        assert_int_equal(ens_next_cue(stage, after)->id, first + 3);
     assert_null(ens_next_cue(stage, first + 3));
     assert_null(ens_next_cue(stage, UINT64_MAX));
     assert_int_equal(ens_read_stage(stage).waiting, 2);

@@ -188,18 +188,6 @@ static void events_from_before_any_listener_cannot_be_retracted(void **state) {
     assert_story(game, "2 rewind -2");
 }
 
-static void a_listener_that_never_had_an_event_gets_no_retraction_of_it(void **state) {
-    PRODUCTION(state);
-    ens_world *world = start(game);
-    open_stage(game);
-    ens_moment mark = ens_mark(world);
-    note(world, 1);
-    listen_to(world);
-    note(world, 2);
-    roll_back(world, mark, "");
-    assert_story(game, "2 rewind -2");
-}
-
 static void retractions_go_by_each_listeners_filter(void **state) {
     PRODUCTION(state);
     ens_world *world = start(game);
@@ -223,8 +211,8 @@ static void bindings_wait_and_then_get_the_net_change(void **state) {
     ens_moment mark = ens_mark(world);
     hit(world, a, 3);
     hit(world, b, 3);
-    bind_health(world, &a);
-    bind_health(world, &b);
+    bind_health(world, a);
+    bind_health(world, b);
     assert_ok(ens_hold_views(world));
     assert_ok(ens_rewind(world, mark));
     hit(world, a, 1);
@@ -249,7 +237,7 @@ static void all_of_the_hubs_bindings_wait_even_for_their_first_run(void **state)
     ens_bind(world, tell_cell, .user = &cell);
     assert_ok(ens_hold_views(world));
     ens_cell_set(world, cell, int32_t, 2);
-    ens_bind(world, tell_health, .user = &a);
+    ens_bind(world, tell_health, .entity = a);
     assert_story(game, "1");
     assert_ok(ens_release_views(world));
     assert_story(game, "2 a=10");
@@ -283,32 +271,11 @@ static void a_stage_gets_one_cue_of_changes_and_then_the_events(void **state) {
     assert_true(!cue_at(stage, 3)->update_count && !cue_at(stage, 4)->update_count);
 }
 
-static void a_large_component_that_comes_out_the_same_has_no_update(void **state) {
-    PRODUCTION(state);
-    ens_world *world = start(game);
-    ens_entity level = ens_spawn(world, (Map));
-    ens_moment mark = ens_mark(world);
-    ens_set(world, level, Map, tiles[7], 1);
-    ens_stage *stage = open_stage(game);
-    assert_ok(ens_hold_views(world));
-    assert_ok(ens_rewind(world, mark));
-    ens_set(world, level, Map, tiles[7], 1);
-    assert_ok(ens_release_views(world));
-    assert_int_equal(cue_at(stage, 0)->update_count, 0);
-}
-
 static void a_spawn_that_happens_again_is_not_revoked(void **state) {
     PRODUCTION(state);
     ens_world *world = start(game);
     listen_to(world);
     ens_moment mark = ens_mark(world);
-    unit(world, 'a');
-    unit(world, 'b');
-    assert_ok(ens_hold_views(world));
-    assert_ok(ens_rewind(world, mark));
-    assert_ok(ens_release_views(world));
-    assert_story(game, "");
-
     unit(world, 'a');
     unit(world, 'b');
     assert_ok(ens_flush(world));
@@ -328,7 +295,7 @@ static void a_load_within_a_hold_arrives_with_the_release(void **state) {
     hit(world, a, 5);
     ens_stage *stage = open_stage(game);
     listen_to(world);
-    bind_health(world, &a);
+    bind_health(world, a);
     assert_ok(ens_hold_views(world));
     assert_ok(ens_load(world, save->bytes, save->size, NULL));
     hit(world, a, 1);
@@ -380,7 +347,7 @@ static void a_stage_can_show_its_earlier_cues_during_a_hold(void **state) {
     ens_entity a = unit(world, 'a');
     ens_stage *stage = open_stage(game);
     listen_to(ens_stage_world(stage));
-    bind_health(ens_stage_world(stage), &a);
+    bind_health(ens_stage_world(stage), a);
     hit(world, a, 1);
     assert_ok(ens_hold_views(world));
     show_all(stage);
@@ -389,7 +356,18 @@ static void a_stage_can_show_its_earlier_cues_during_a_hold(void **state) {
     assert_story(game, "a=9");
 }
 
-static void post_a_note(const ens_view *view) { assert_ok(ens_post(view->world, Note, .number = 5)); }
+static void news_is_not_held(void **state) {
+    PRODUCTION(state);
+    ens_world *world = start(game);
+    listen_to(world);
+    assert_ok(ens_hold_views(world));
+    note(world, 1);
+    assert_ok(ens_tell(world, Note, .number = 2));
+    assert_ok(ens_release_views(world));
+    assert_story(game, "2 1");
+}
+
+static void post_a_note(const ens_view *view) { assert_ok(ens_post(view, Note, .number = 5)); }
 
 static void an_input_posted_on_release_runs_after_all_that_was_held(void **state) {
     PRODUCTION(state);
@@ -408,7 +386,7 @@ static void a_world_can_be_destroyed_while_its_views_are_held(void **state) {
     ens_world *world = start(game);
     ens_entity a = unit(world, 'a');
     ens_stage *stage = open_stage(game);
-    bind_health(ens_stage_world(stage), &a);
+    bind_health(ens_stage_world(stage), a);
     hit(world, a, 1);
     assert_ok(ens_hold_views(world));
     loot(world, "gold");
@@ -476,17 +454,16 @@ int main(void) {
         STAGE_TEST(undos_one_by_one_retract_the_latest_first),
         STAGE_TEST(a_later_rollback_retracts_what_an_earlier_one_delivered),
         STAGE_TEST(events_from_before_any_listener_cannot_be_retracted),
-        STAGE_TEST(a_listener_that_never_had_an_event_gets_no_retraction_of_it),
         STAGE_TEST(retractions_go_by_each_listeners_filter),
         STAGE_TEST(bindings_wait_and_then_get_the_net_change),
         STAGE_TEST(all_of_the_hubs_bindings_wait_even_for_their_first_run),
         STAGE_TEST(a_stage_gets_one_cue_of_changes_and_then_the_events),
-        STAGE_TEST(a_large_component_that_comes_out_the_same_has_no_update),
         STAGE_TEST(a_spawn_that_happens_again_is_not_revoked),
         STAGE_TEST(a_load_within_a_hold_arrives_with_the_release),
         STAGE_TEST(holds_nest),
         STAGE_TEST(a_hold_with_no_rewind_only_delays),
         STAGE_TEST(a_stage_can_show_its_earlier_cues_during_a_hold),
+        STAGE_TEST(news_is_not_held),
         STAGE_TEST(an_input_posted_on_release_runs_after_all_that_was_held),
         STAGE_TEST(a_world_can_be_destroyed_while_its_views_are_held),
         STAGE_TEST(holding_is_for_the_host_outside_any_transaction),

@@ -185,7 +185,8 @@ static void play_any_mix(void *state, uint64_t seed, bool verbose) {
         expect(&theatre->direct, take_step(&theatre->host, seed, step) == take_step(&theatre->plain, seed, step));
         expect(&theatre->direct, hash_afresh(world) == hash_afresh(theatre->plain.player.world));
         for (; holds && one_in(&random, 2); holds--) assert_ok(ens_release_views(world));
-        if (!holds) check_label(&theatre->direct, world);
+        theatre->direct.is_held = theatre->local.is_held = holds;
+        check_label(&theatre->direct, world);
         if (one_in(&random, 2)) pass_on_bytes(theatre);
         look_on(theatre, &theatre->local, !holds);
         look_on(theatre, &theatre->remote, !holds && !theatre->bytes.size);

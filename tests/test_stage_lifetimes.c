@@ -10,7 +10,7 @@ static void a_stage_outlives_its_world_and_rulebook(void **state) {
     ens_entity a = unit(world, 'a');
     ens_stage *stage = open_stage(game);
     listen_to(ens_stage_world(stage));
-    bind_health(ens_stage_world(stage), &a);
+    bind_health(ens_stage_world(stage), a);
     hit(world, a, 4);
     uint64_t hash = ens_hash(world);
     ens_destroy_world(world);
@@ -30,7 +30,7 @@ static void a_world_outlives_its_stage_and_the_stages_views_end(void **state) {
     ens_entity a = unit(world, 'a');
     ens_stage *stage = ens_create_stage(world, NULL);
     ens_token listener = ens_listen_all(ens_stage_world(stage), tell_heard);
-    ens_token binding = ens_bind(ens_stage_world(stage), tell_health, .user = &a);
+    ens_token binding = ens_bind(ens_stage_world(stage), tell_health, .entity = a);
     listen_to(world);
     hit(world, a, 1);
     ens_world *clone = ens_clone_stage(stage, NULL);
@@ -83,7 +83,7 @@ static void a_stage_can_have_settings_of_its_own(void **state) {
     ens_destroy_hub(hub);
     const ens_world *shown = ens_stage_world(stage);
     assert_ptr_equal(ens_hub_of(shown), hub);
-    bind_health(shown, &a);
+    bind_health(shown, a);
     size_t bytes = tally.bytes;
     hit(world, a, 1);
     assert_true(tally.bytes >= bytes + ens_read_stage(stage).bytes);
@@ -140,21 +140,17 @@ static void a_cue_that_has_never_been_is_an_error(void **state) {
     assert_cues(stage, "input(Go)");
 }
 
-/* A binding for another language has no `const` to stop it. */
-static void the_stages_world_is_read_only(void **state) {
+static void post_to_its_own_world(const ens_view *view) { assert_status(ens_post(view, Note), ENS_ERROR_READ_ONLY); }
+
+static void a_stage_takes_no_inputs(void **state) {
     PRODUCTION(state);
-    ens_entity a = unit(start(game), 'a');
+    ens_world *world = start(game);
     ens_stage *stage = open_stage(game);
-    ens_world *shown = (ens_world *)ens_stage_world(stage);
-    assert_status(ens_post(shown, Go), ENS_ERROR_READ_ONLY);
+    ens_listen(ens_stage_world(stage), Go, post_to_its_own_world);
+    assert_ok(ens_emit(world, Go));
+    show_at(stage, 0);
     assert_error(game, ENS_ERROR_READ_ONLY, "post it to the real world");
-    assert_status(ens_set(shown, a, Health, hp, 1), ENS_ERROR_READ_ONLY);
-    assert_error(game, ENS_ERROR_READ_ONLY, "stage");
-    assert_false(ens_spawn(shown).id);
-    assert_error(game, ENS_ERROR_READ_ONLY, "stage");
-    assert_status(ens_emit(shown, Damage, .target = a, .amount = 1), ENS_ERROR_READ_ONLY);
-    assert_error(game, ENS_ERROR_READ_ONLY, "stage");
-    assert_caught_up(stage, game->world);
+    assert_caught_up(stage, world);
 }
 
 static void write_to_the_real_world(const ens_view *view) {
@@ -254,7 +250,7 @@ int main(void) {
         STAGE_TEST(a_stage_that_keeps_up_does_not_grow),
         STAGE_TEST(destroying_no_stage_or_feed_is_harmless),
         STAGE_TEST(a_cue_that_has_never_been_is_an_error),
-        STAGE_TEST(the_stages_world_is_read_only),
+        STAGE_TEST(a_stage_takes_no_inputs),
         STAGE_TEST(a_stages_view_cannot_write_to_the_real_world),
         STAGE_TEST(a_rule_cannot_change_a_stage),
         STAGE_TEST(a_view_cannot_change_a_stage),

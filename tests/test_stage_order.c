@@ -64,6 +64,33 @@ static void thirty_monsters_walk_at_once_on_their_own_timers(void **state) {
     assert_caught_up(stage, world);
 }
 
+/* Says the amounts of the hits that start. */
+static void start_what_can(ens_stage *stage) {
+    for (const ens_cue *cue; (cue = ens_start_cue(stage));)
+        say(ens_stage_world(stage), "%d", ens_beat_event(&cue->beat, Damage)->amount);
+}
+
+static void each_cue_starts_once_when_its_turn_has_come(void **state) {
+    PRODUCTION(state);
+    ens_world *world = start(game);
+    ens_entity a = unit(world, 'a'), b = unit(world, 'b'), c = unit(world, 'c');
+    ens_stage *stage = open_stage(game);
+    assert_null(ens_start_cue(stage));
+    for (int i = 1; i <= 4; i++) hit(world, i % 2 ? a : b, i);
+    start_what_can(stage);
+    assert_story(game, "1 2");
+    hit(world, c, 5);
+    start_what_can(stage);
+    assert_story(game, "5");
+    show_at(stage, 1);
+    start_what_can(stage);
+    assert_story(game, "4");
+    assert_ok(ens_skip(stage));
+    hit(world, a, 6);
+    start_what_can(stage);
+    assert_story(game, "6");
+}
+
 static void changes_to_one_entity_come_in_order(void **state) {
     PRODUCTION(state);
     ens_world *world = start(game);
@@ -261,6 +288,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(thirty_monsters_walk_at_once_although_each_rolls_dice),
         STAGE_TEST(thirty_monsters_walk_at_once_on_their_own_timers),
+        STAGE_TEST(each_cue_starts_once_when_its_turn_has_come),
         STAGE_TEST(changes_to_one_entity_come_in_order),
         STAGE_TEST(an_entity_that_is_named_is_as_the_cue_found_it),
         STAGE_TEST(arrays_and_lists_name_entities_too),

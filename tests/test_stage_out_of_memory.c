@@ -27,14 +27,14 @@ static void note_lack(const ens_error *error, void *user) {
 }
 
 /* If a call fails it must say why. Then memory returns, and it must succeed. */
-#define insist(t, call)                                   \
-    do {                                                  \
-        ens_status outcome = (call);                      \
-        if (!outcome) break;                              \
-        assert_status(outcome, ENS_ERROR_MEMORY);         \
-        assert_true((t)->tally.failures && (t)->errors);  \
-        (t)->tally.fail_to = 0;                           \
-        assert_ok(call);                                  \
+#define insist(t, call)                                  \
+    do {                                                 \
+        ens_status outcome = (call);                     \
+        if (!outcome) break;                             \
+        assert_status(outcome, ENS_ERROR_MEMORY);        \
+        assert_true((t)->tally.failures && (t)->errors); \
+        (t)->tally.fail_to = 0;                          \
+        assert_ok(call);                                 \
     } while (0)
 
 static ens_status status_of(bool succeeded) { return succeeded ? ENS_OK : ENS_ERROR_MEMORY; }
@@ -56,7 +56,7 @@ static void write_label(const ens_view *view) {
 }
 
 static void open_local_stage(Trial *t) {
-    insist(t, status_of(t->stage = ens_create_stage(t->world, NULL)));
+    insist(t, status_of((t->stage = ens_create_stage(t->world, NULL)) != NULL));
     insist(t, status_of(ens_bind(ens_stage_world(t->stage), write_label, .user = t).id));
 }
 
@@ -68,8 +68,8 @@ static void receive(Trial *t) {
 static void open_feed_and_stage(Trial *t) {
     ens_stage_desc desc = {.allocator = tally_allocator(&t->tally), .logger = {note_lack, t}};
     ens_rulebook *book = (ens_rulebook *)ens_world_rulebook(t->world);
-    insist(t, status_of(t->feed = ens_create_feed(t->world, ENS_NONE, &t->bytes)));
-    insist(t, status_of(t->stage = ens_create_remote_stage(book, &desc)));
+    insist(t, status_of((t->feed = ens_create_feed(t->world, ENS_NONE, &t->bytes)) != NULL));
+    insist(t, status_of((t->stage = ens_create_remote_stage(book, &desc)) != NULL));
     insist(t, status_of(ens_bind(ens_stage_world(t->stage), write_label, .user = t).id));
     receive(t);
 }

@@ -10,7 +10,7 @@ static void the_stage_and_its_views_move_only_when_a_cue_is_shown(void **state) 
     ens_stage *stage = open_stage(game);
     const ens_world *shown = ens_stage_world(stage);
     listen_to(shown);
-    bind_health(shown, &a);
+    bind_health(shown, a);
     hit(world, a, 3);
     hit(world, a, 2);
     assert_true(hp(world, a) == 5 && hp(shown, a) == 10);
@@ -29,7 +29,7 @@ static void the_stage_and_its_views_move_only_when_a_cue_is_shown(void **state) 
 static void halve(ens_call *call) { ens_event(call, Damage)->amount /= 2; }
 
 static void tell_forecast(const ens_view *view) {
-    Damage damage = {.target = *(const ens_entity *)view->user, .amount = 8};
+    Damage damage = {.target = view->entity, .amount = 8};
     assert_ok(ens_evaluate(view->world, Damage, &damage, NULL));
     say(view->world, "%d", damage.amount);
 }
@@ -41,7 +41,7 @@ static void an_evaluation_goes_by_what_is_shown(void **state) {
     ens_world *world = start(game);
     ens_entity a = unit(world, 'a');
     ens_stage *stage = open_stage(game);
-    ens_bind(ens_stage_world(stage), tell_forecast, .user = &a);
+    ens_bind(ens_stage_world(stage), tell_forecast, .entity = a);
     ens_add(world, a, Shielded);
     assert_ok(ens_flush(world));
     ens_attach(world, a, "armour", ENS_NONE);
@@ -72,6 +72,29 @@ static void the_stages_views_can_read_what_the_cue_destroyed(void **state) {
     assert_story(game, "hit:a10 -a +b");
 }
 
+static void tell_loss(const ens_view *view) {
+    const ens_update *update = view->cue ? ens_cue_update(view->cue, view->entity, Health) : NULL;
+    if (update) {
+        say(view->world, "%d>%d", ((const Health *)update->before)->hp, ((const Health *)update->after)->hp);
+    } else {
+        say(view->world, "%s", view->cue ? "no update" : "no cue");
+    }
+}
+
+static void a_stages_listener_is_given_the_cue_that_is_being_shown(void **state) {
+    PRODUCTION(state);
+    ens_world *world = start(game);
+    ens_entity a = unit(world, 'a');
+    ens_stage *stage = open_stage(game);
+    ens_listen_all(ens_stage_world(stage), tell_loss, .entity = a);
+    hit(world, a, 3);
+    hit(world, a, 2);
+    show_at(stage, 0);
+    assert_ok(ens_tell(ens_stage_world(stage), Damage, .target = a));
+    assert_ok(ens_skip(stage));
+    assert_story(game, "10>7 no cue no cue");
+}
+
 static void showing_runs_no_rules(void **state) {
     PRODUCTION(state);
     ens_watch(book, Health, tell_hp, AS("watch"));
@@ -92,7 +115,8 @@ static void showing_runs_no_rules(void **state) {
 
 static void hit_again(const ens_view *view) {
     const Damage *damage = ens_heard(view, Damage);
-    if (damage->amount > 1) assert_ok(ens_post(view->user, Damage, .target = damage->target, .amount = 1));
+    if (damage->amount > 1)
+        assert_ok(ens_post(game_of(view->world)->world, Damage, .target = damage->target, .amount = 1));
 }
 
 static void a_stages_listener_can_post_to_the_real_world(void **state) {
@@ -100,7 +124,7 @@ static void a_stages_listener_can_post_to_the_real_world(void **state) {
     ens_world *world = start(game);
     ens_entity a = unit(world, 'a');
     ens_stage *stage = open_stage(game);
-    ens_listen(ens_stage_world(stage), Damage, hit_again, .user = (void *)world);
+    ens_listen(ens_stage_world(stage), Damage, hit_again);
     hit(world, a, 3);
     show_at(stage, 0);
     assert_true(hp(world, a) == 6 && hp(ens_stage_world(stage), a) == 7);
@@ -130,8 +154,8 @@ static void a_skip_gives_one_beat_and_the_net_change(void **state) {
     ens_entity a = unit(world, 'a'), b = unit(world, 'b');
     ens_stage *stage = open_stage(game);
     listen_to(ens_stage_world(stage));
-    bind_health(ens_stage_world(stage), &a);
-    bind_health(ens_stage_world(stage), &b);
+    bind_health(ens_stage_world(stage), a);
+    bind_health(ens_stage_world(stage), b);
     hit(world, a, 1);
     hit(world, b, 4);
     hit(world, a, 2);
@@ -217,7 +241,7 @@ static void a_stage_follows_undo_redo_and_rewind(void **state) {
     ens_moment mark = ens_mark(world);
     ens_stage *stage = open_stage(game);
     listen_to(ens_stage_world(stage));
-    bind_health(ens_stage_world(stage), &a);
+    bind_health(ens_stage_world(stage), a);
     hit(world, a, 1);
     hit(world, a, 2);
     assert_ok(ens_undo(world));
@@ -272,7 +296,7 @@ static ens_stage *hit_load_and_hit(Game *game, ens_entity *a) {
     assert_ok(ens_save(world, save));
     ens_stage *stage = open_stage(game);
     listen_to(ens_stage_world(stage));
-    bind_health(ens_stage_world(stage), a);
+    bind_health(ens_stage_world(stage), *a);
     hit(world, *a, 1);
     assert_ok(ens_load(world, save->bytes, save->size, NULL));
     hit(world, *a, 2);
@@ -376,6 +400,18 @@ static void a_choice_is_on_the_stage_from_when_it_is_shown_until_its_answer_is(v
     assert_caught_up(stage, world);
 }
 
+static void what_waited_for_a_choice_still_knows_its_cause(void **state) {
+    PRODUCTION(state);
+    ens_after_hook(book, Damage, ask_and_note, .role = "target");
+    ens_world *world = start(game);
+    ens_entity a = unit(world, 'a');
+    ens_stage *stage = open_stage(game);
+    hit(world, a, 1);
+    ens_add(world, a, Poison);
+    assert_ok(pick(world, 0));
+    assert_cues(stage, "input(Damage) writes() answer(Pick)<0 event(Note)<0");
+}
+
 static void a_stage_follows_a_cancel(void **state) {
     PRODUCTION(state);
     ens_after_hook(book, Damage, ask_and_note, .role = "target");
@@ -383,7 +419,7 @@ static void a_stage_follows_a_cancel(void **state) {
     ens_entity a = unit(world, 'a');
     ens_stage *stage = open_stage(game);
     listen_to(ens_stage_world(stage));
-    bind_health(ens_stage_world(stage), &a);
+    bind_health(ens_stage_world(stage), a);
     hit(world, a, 1);
     assert_ok(ens_cancel_choice(world, ens_choice_of(world, a)));
     assert_cues(stage, "input(Damage) cancel()");
@@ -408,6 +444,8 @@ static void a_clone_of_a_stage_plays_on_from_what_is_shown(void **state) {
     hit(clone, a, 2);
     assert_int_equal(ens_hash(clone), ens_hash(world));
     assert_history(clone, 1, 0);
+    assert_ok(ens_clone_stage_into(clone, stage));
+    assert_int_equal(ens_hash(clone), stage_hash(stage));
     ens_destroy_world(clone);
     assert_int_equal(hp(ens_stage_world(stage), a), 9);
     assert_cues(stage, "input(Damage)");
@@ -434,6 +472,7 @@ int main(void) {
         STAGE_TEST(the_stage_and_its_views_move_only_when_a_cue_is_shown),
         STAGE_TEST(an_evaluation_goes_by_what_is_shown),
         STAGE_TEST(the_stages_views_can_read_what_the_cue_destroyed),
+        STAGE_TEST(a_stages_listener_is_given_the_cue_that_is_being_shown),
         STAGE_TEST(showing_runs_no_rules),
         STAGE_TEST(a_stages_listener_can_post_to_the_real_world),
         STAGE_TEST(stages_of_one_world_go_at_their_own_paces),
@@ -451,6 +490,7 @@ int main(void) {
         STAGE_TEST(a_stage_follows_a_clone_into_its_world_but_not_one_out_of_it),
         STAGE_TEST(a_stage_follows_a_replay),
         STAGE_TEST(a_choice_is_on_the_stage_from_when_it_is_shown_until_its_answer_is),
+        STAGE_TEST(what_waited_for_a_choice_still_knows_its_cause),
         STAGE_TEST(a_stage_follows_a_cancel),
         STAGE_TEST(a_clone_of_a_stage_plays_on_from_what_is_shown),
         STAGE_TEST(a_clone_at_any_step_finishes_the_game_as_the_world_does),

@@ -18,14 +18,15 @@ typedef struct Onlooker {
     Random random;
     Sightings *sightings;
     ens_stage *stage;
+    bool is_held;    /* its hub's bindings wait */
     uint64_t label;  /* as its binding last left it */
     uint64_t events; /* the sum of those heard, less those retracted */
     long calls;      /* for either */
 } Onlooker;
 
-#define expect(onlooker, condition)                                                                          \
-    do {                                                                                                     \
-        if (!(condition))                                                                                    \
+#define expect(onlooker, condition)                                                                                \
+    do {                                                                                                           \
+        if (!(condition))                                                                                          \
             fail_msg("seed %llu, %s: not %s", (unsigned long long)(onlooker)->seed, (onlooker)->name, #condition); \
     } while (0)
 
@@ -67,7 +68,7 @@ static void subscribe(Onlooker *onlooker, const ens_world *world) {
 }
 
 static void check_label(const Onlooker *onlooker, const ens_world *world) {
-    expect(onlooker, !onlooker->label || onlooker->label == read_label(world));
+    expect(onlooker, !onlooker->label || onlooker->is_held || onlooker->label == read_label(world));
 }
 
 /* Updates. */
@@ -94,10 +95,11 @@ static void check_updates(const Onlooker *onlooker, const ens_cue *cue, bool is_
     const ens_update *end = cue->updates + cue->update_count;
     for (const ens_update *update = cue->updates; cue->update_count && update < end; update++) {
         bool is_outermost = true;
-        for (const ens_update *other = is_shown ? update + 1 : cue->updates; other < (is_shown ? end : update); other++) {
-            is_outermost &= !overlap(update, other) && (other->entity.id != update->entity.id ||
-                                                        other->type.key != update->type.key ||
-                                                        other->notice == ENS_CHANGED);
+        for (const ens_update *other = is_shown ? update + 1 : cue->updates; other < (is_shown ? end : update);
+             other++) {
+            is_outermost &=
+                !overlap(update, other) && (other->entity.id != update->entity.id ||
+                                            other->type.key != update->type.key || other->notice == ENS_CHANGED);
         }
         tell(world, "    notice %u of %s for %llx, %u bytes from %u\n", (unsigned)update->notice,
              update->type.key ? update->type.name : "life", (unsigned long long)update->entity.id,
