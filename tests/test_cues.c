@@ -341,12 +341,15 @@ static void a_rewind_that_changes_a_slots_entity_removes_one_and_adds_the_other(
     ens_destroy(world, old);
     assert_ok(ens_flush(world));
     ens_entity heir = ens_spawn(world, (Health, .hp = 1), (Map));
-    ens_stage *stage = open_stage(game);
+    ens_stage *stages[] = {open_stage(game), open_remote_stage(game)};
     assert_ok(ens_rewind(world, mark));
-    const ens_cue *cue = cue_at(stage, 0);
-    assert_updates(game, cue, "1- 1+ 1-Health 1+Health 1-Map 1+Map");
-    assert_true(before_of(cue, heir, Map)->tiles[3] == 0 && after_of(cue, old, Map)->tiles[3] == 3);
-    assert_true(before_of(cue, heir, Health)->hp == 1 && after_of(cue, old, Health)->hp == 1);
+    pass_on_bytes(game);
+    for (int i = 0; i < 2; i++) {
+        const ens_cue *cue = cue_at(stages[i], 0);
+        assert_updates(game, cue, "1- 1+ 1-Health 1+Health 1-Map 1+Map");
+        assert_true(before_of(cue, heir, Map)->tiles[3] == 0 && after_of(cue, old, Map)->tiles[3] == 3);
+        assert_true(before_of(cue, heir, Health)->hp == 1 && after_of(cue, old, Health)->hp == 1);
+    }
 }
 
 static void what_does_not_commit_leaves_no_cue(void **state) {
