@@ -81,7 +81,8 @@ ENS_API ens_status ens_end_batch_raw(ens_hub *hub);
  *
  * A view follows components only through ens_read and ens_read_has, and queries only through ens_read_query: ens_get
  * and the rest just peek. It follows whatever else it asks of a world, such as ens_evaluate, ens_alive, ens_parent,
- * ens_child_count, ens_now, ens_ended, timers and choices, though for the last two, attachments and children a change nearby may rerun it too. */
+ * ens_child_count, ens_now, ens_ended, timers and choices, though for the last two, attachments and children a change
+ * nearby may rerun it too. */
 
 /* A field, an array or one element: ens_read(world, hero, Purse, gold). If the entity is dead or lacks the component,
  * that is no error, and it reads as zero. */
