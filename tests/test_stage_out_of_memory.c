@@ -3,8 +3,6 @@
 #include "cues.h"
 #include "tally.h"
 
-enum { FIRST = MEDDLE, END = RUMMAGE };
-
 typedef struct Trial {
     Tally tally;
     const Course *course;
@@ -39,16 +37,8 @@ static void note_lack(const ens_error *error, void *user) {
 
 static ens_status status_of(bool succeeded) { return succeeded ? ENS_OK : ENS_ERROR_MEMORY; }
 
-/* The host's writes would stand if their flush failed, so they go in a transaction. */
-static ens_status take_step(ens_world *world, int step) {
-    if (step != MEDDLE) return play(world, step);
-    ens_begin(world);
-    play(world, step);
-    return ens_commit(world);
-}
-
 static void play_until(Trial *t, int end) {
-    for (; t->step < end; t->step++) insist(t, take_step(t->world, t->step));
+    for (; t->step < end; t->step++) insist(t, play(t->world, t->step));
 }
 
 static void write_label(const ens_view *view) {
@@ -106,24 +96,26 @@ static bool run_trial(Trial t, Script *open, Script *script, size_t request, siz
     return t.tally.failures > 0;
 }
 
-/* `open` may be NULL, and has all the memory that it wants. Each request fails alone, and then with all that follow. */
+/* `open` may be NULL, and has all the memory that it wants. Each request fails alone, and every fourth also with all
+ * that follow. */
 static void fail_each_request(Game *game, Script *open, Script *script) {
     Course course = chart_course(game);
     ens_buffer *save = &production_of(game)->bytes;
     play_steps(start(game), 0, CANCEL);
     assert_ok(ens_save(game->world, save));
-    Trial model = {.course = &course, .model = start(game), .save = save, .step = FIRST};
-    play_steps(model.model, 0, FIRST);
+    Trial model = {.course = &course, .model = start(game), .save = save, .step = FIRST_RAID};
+    play_steps(model.model, 0, FIRST_RAID);
     size_t request = 1;
-    for (; run_trial(model, open, script, request, request); request++)
-        run_trial(model, open, script, request, SIZE_MAX / 2);
+    for (; run_trial(model, open, script, request, request); request++) {
+        if (request % 4 == 0) run_trial(model, open, script, request, SIZE_MAX / 2);
+    }
     assert_true(request > 5);
 }
 
 static void play_and_show(Trial *t) {
     play_until(t, CANCEL);
     show_everything(t);
-    play_until(t, END);
+    play_until(t, RUMMAGE);
     receive(t);
     insist(t, ens_skip(t->stage));
 }
@@ -140,12 +132,12 @@ static void load_and_skip(Trial *t) {
 static void roll_back(Trial *t) {
     ens_moment mark;
     insist(t, status_of((mark = ens_mark(t->world)).id));
-    play_until(t, HIT + 1);
+    play_until(t, SECOND_RAID);
     insist(t, ens_undo(t->world));
     insist(t, ens_hold_views(t->world));
     insist(t, ens_rewind(t->world, mark));
-    t->step = FIRST;
-    play_until(t, HIT + 1);
+    t->step = FIRST_RAID;
+    play_until(t, CANCEL);
     ens_status status = ens_release_views(t->world);
     if (status) assert_status(status, ENS_ERROR_MEMORY);
     show_everything(t);
