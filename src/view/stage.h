@@ -30,7 +30,8 @@ typedef struct Cue {
     Write *writes;
     Turnstile *turnstiles;
     uint32_t write_count, turnstile_count;
-    ens_world *state; /* that replaces the stage's, or NULL */
+    ens_world *state;  /* that replaces the stage's, or NULL */
+    ens_entity viewer; /* if it has a new handle */
     bool holds_ids, is_started;
     size_t size;
     Arena memory; /* which has the cue too */
@@ -52,6 +53,7 @@ struct ens_stage {
     Table bookkeeping; /* by the column of one of the library's singletons: the latest cue to have written it */
     Pairs keys;
     uint64_t cues; /* ever */
+    int64_t ticks_kept_back;
     size_t max_bytes;
     ens_stage_info info;
 };
