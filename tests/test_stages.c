@@ -198,7 +198,7 @@ static void a_card_outlives_its_entity_in_cues_that_are_never_shown(void **state
 }
 
 static void past_its_limit_a_stage_skips_and_says_so(void **state) {
-    enum { LIMIT = 4000 };
+    enum { LIMIT = 40000 };
     PRODUCTION(state);
     ens_world *world = start(game);
     ens_entity a = unit(world, 'a');
