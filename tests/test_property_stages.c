@@ -147,16 +147,13 @@ static uint64_t take_step(Host *host, uint64_t seed, int step) {
     return play_move(&host->player, &random);
 }
 
-/* What a stage shows can be played, even in the middle of an action. It can be saved and loaded too, unless a later
- * tick has overtaken a timer. */
+/* What a stage shows can be saved, loaded and played, even in the middle of an action. */
 static void play_a_clone(const Theatre *theatre, Onlooker *onlooker) {
     Host bot = {.player.seat = theatre->host.player.seat};
     ens_world_desc settings = seated(&bot.player, (ens_world_desc){0});
     ens_world *clone = bot.player.world = ens_clone_stage(onlooker->stage, &settings);
     expect(onlooker, clone && survey(clone) == survey(ens_stage_world(onlooker->stage)));
-    const ens_cue *next = ens_next_cue(onlooker->stage, 0);
-    if ((!next || next->id > onlooker->furthest) && !ens_save(clone, &bot.save))
-        ens_load(clone, bot.save.bytes, bot.save.size, NULL);
+    if (!ens_save(clone, &bot.save)) ens_load(clone, bot.save.bytes, bot.save.size, NULL);
     play_move(&bot.player, &onlooker->random);
     clear_host(&bot);
     if (bot.player.seat.surprise.status) print_error("%s\n", bot.player.seat.surprise.message);

@@ -86,7 +86,8 @@ void ens_note_edit(Projection *projection, const Edit *edit, bool is_jump) {
 }
 
 static void log_shuffled(Projection *projection, uint32_t slot) {
-    push_pair(memory_of(projection), &projection->shuffles, projection->real->history->timeline.marks + 1, slot);
+    push_pair(memory_of(projection), &projection->shuffles, projection->real->history->timeline.marks + 1,
+              entity_at(&projection->real->store, slot).id);
 }
 
 void ens_note_shuffled(Projection *projection, uint32_t slot) {
@@ -99,8 +100,9 @@ void ens_note_jump(Projection *projection, uint64_t after, uint64_t last) {
     const Pairs *shuffles = &projection->shuffles;
     projection->has_jumped = true;
     for (uint32_t i = shuffles->count; i > 0 && shuffles->items[i - 1].key > after; i--) {
-        if (shuffles->items[i - 1].key <= last)
-            make_due(projection, (uint32_t)shuffles->items[i - 1].value, ASK | SHUFFLED | RENEWED);
+        ens_entity entity = {shuffles->items[i - 1].value};
+        if (shuffles->items[i - 1].key <= last && is_alive(&projection->real->store, entity))
+            make_due(projection, slot_of(entity.id), ASK | SHUFFLED | RENEWED);
     }
     for (uint32_t slot = 0; after < projection->known_after && (slot = next_present(children, slot)) != NOWHERE; slot++)
         make_due(projection, slot, ASK | SHUFFLED | RENEWED);

@@ -43,7 +43,7 @@ typedef struct Projection {
     Words real_orders;     /* of its attachments, by slot */
     SeenChoice choices[2];
 
-    /* The mark of each step that shuffled, with each real slot. Steps up to `known_after` came before the projection.
+    /* The mark of each step that shuffled, with each real entity. Steps up to `known_after` came before the projection.
      */
     Pairs shuffles;
     uint64_t known_after;

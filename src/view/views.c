@@ -1,10 +1,10 @@
 /* Following a world on behalf of its views. */
 #include "view/views.h"
 
-/* Listeners need no changes, but for the handles that a cancel revokes, and no commits but those to hold. */
+/* Listeners need no changes, but for the handles that a cancel or a cue revokes, and no commits but those to hold. */
 static bool is_followed(const Views *views) {
     return views->source_count || views->feeds.count ||
-           (views->listener_count && (views->holds || views->world->pause->cancel.id));
+           (views->listener_count && (views->holds || views->is_stage || views->world->pause->cancel.id));
 }
 
 /* Writes that await a flush may not have been journaled, so everything counts as touched when they come. */

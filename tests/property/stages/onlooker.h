@@ -18,7 +18,6 @@ typedef struct Onlooker {
     Random random;
     Sightings *sightings;
     ens_stage *stage;
-    uint64_t furthest; /* of the cues that it has shown */
     bool is_held;      /* its hub's bindings wait */
     uint64_t label;    /* as its binding last left it */
     uint64_t events;   /* the sum of those heard, less those retracted */
@@ -191,7 +190,6 @@ static void show_one(Onlooker *onlooker) {
     tell(world, "  %s shows cue %llu of kind %d, with %u updates\n", onlooker->name, (unsigned long long)cue->id,
          (int)cue->beat.kind, (unsigned)cue->update_count);
     onlooker->sightings->cues[cue->beat.kind]++;
-    if (cue->id > onlooker->furthest) onlooker->furthest = cue->id;
     check_turn(onlooker, cue);
     check_updates(onlooker, cue, false);
     uint64_t bystanders = is_thorough ? fold_bystanders(world, cue) : 0;
