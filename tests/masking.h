@@ -110,7 +110,8 @@ static inline void assert_choice(const Masking *masking, ens_entity player) {
     for (uint32_t i = 0; i < real.count; i++) {
         Pick option = *ens_option(masking->shown, shown, Pick, i);
         assert_int_equal(option.number, ens_option(masking->real, real, Pick, i)->number);
-        assert_reference(masking, ens_option(masking->real, real, Pick, i)->card, option.card);
+        if (ens_alive(masking->shown, option.card))
+            assert_same(option.card, seen_as(masking, ens_option(masking->real, real, Pick, i)->card));
     }
 }
 

@@ -6,7 +6,8 @@
 #include "../../parlour.h"
 #include "../seeds.h"
 
-ENS_TAG(Stranger); /* a card that Alice has never seen */
+ENS_TAG(Stranger); /* a card that Alice never sees */
+ENS_TAG(Spare);    /* one that she has yet to see */
 ENS_EVENT(Turn, (ens_entity, actor), (int32_t, motive));
 ENS_EVENT(Scheme, (ens_entity, vault), (bool, asks));
 
@@ -102,6 +103,7 @@ static inline void slip_in(Dealer *dealer, ens_entity card) {
 }
 
 static inline ens_entity new_stranger(Dealer *dealer) { return ens_spawn(dealer->world, (Card), (Veil), (Stranger)); }
+static inline void add_spare(Dealer *dealer) { ens_spawn(dealer->world, (Card), (Veil), (Spare)); }
 static inline void add_stranger(Dealer *dealer) { slip_in(dealer, new_stranger(dealer)); }
 static inline void move_stranger(Dealer *dealer) { slip_in(dealer, any_stranger(dealer)); }
 static inline void kill_stranger(Dealer *dealer) { ens_destroy(dealer->world, any_stranger(dealer)); }
@@ -134,7 +136,7 @@ static inline void plant_spy(Dealer *dealer) {
 }
 
 static inline void do_secret_deeds(Dealer *dealer) {
-    static Deed *const deeds[] = {add_stranger, add_stranger, move_stranger, kill_stranger, shuffle_vault,
+    static Deed *const deeds[] = {add_spare, add_stranger, add_stranger, move_stranger, kill_stranger, shuffle_vault,
                                   swap_face,    change_plans, light_fuse,    plant_spy};
     while (one_in(&dealer->secret, 2)) deeds[below(&dealer->secret, COUNT_OF(deeds))](dealer);
 }
@@ -158,10 +160,10 @@ static inline void kill_card(Dealer *dealer) { ens_destroy(dealer->world, seen_c
 static inline void count_round(Dealer *dealer) { ens_edit(dealer->world, ENS_WORLD, Round)->number++; }
 
 /* Alice cannot tell whether it was there before. */
-static inline void bring_out_stranger(Dealer *dealer) {
-    ens_entity card = any_stranger(dealer);
-    if (!card.id) card = new_stranger(dealer);
-    ens_remove(dealer->world, card, Stranger);
+static inline void bring_out_spare(Dealer *dealer) {
+    ens_entity card = any_of(ens_select(dealer->world, ENS_WITH(Spare)), &dealer->secret);
+    if (!card.id) card = ens_spawn(dealer->world, (Card));
+    ens_remove(dealer->world, card, Spare);
     lay(dealer, card);
 }
 
@@ -262,7 +264,7 @@ static inline void change_eyes(Dealer *dealer) {
 
 static inline void do_open_deed(Dealer *dealer) {
     static Deed *const tame[] = {add_card,  add_card, move_card, move_card,    kill_card,      count_round,
-                                 turn_card, take_aim, mark_card, shuffle_deck, turn_bobs_hand, bring_out_stranger,
+                                 turn_card, take_aim, mark_card, shuffle_deck, turn_bobs_hand, bring_out_spare,
                                  cast_ward, book_turn};
     static Deed *const wild[] = {nest_card, nest_card, shuffle_anything, veil_zone, change_eyes};
     int deed = below(&dealer->open, COUNT_OF(tame) + (dealer->is_wild ? COUNT_OF(wild) : 0));
@@ -323,7 +325,7 @@ static inline void scheme(ens_call *call) {
 
 static inline void define_deeds(ens_rulebook *book) {
     define_parlour(book);
-    ens_define(book, Stranger, Turn, Scheme);
+    ens_define(book, Stranger, Spare, Turn, Scheme);
     ens_public(book, Turn, "actor");
     ens_define_sight(book, .of_entity = who_sees);
     ens_reduce(book, Turn, take_turn);
