@@ -69,6 +69,7 @@ endforeach()
 
 target_sources(test_types PRIVATE other_unit.c)
 target_link_libraries(test_damage PRIVATE xxhash)
+target_link_libraries(test_feeds PRIVATE xxhash)
 target_compile_definitions(test_samples PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 
 foreach(name test_battle test_battle_files)

@@ -1,4 +1,4 @@
-/* Repairs the sizes and checksums of a save or recording that has been tampered with, as docs/format.md has them. It
+/* Repairs the sizes and checksums of a save, recording or feed that has been tampered with, as docs/format.md has them. It
  * uses xxHash's own library. */
 #ifndef ENSUE_TESTS_SEALS_H
 #define ENSUE_TESTS_SEALS_H
@@ -35,15 +35,34 @@ static inline size_t body_size(const unsigned char *bytes, size_t size, size_t f
 
 static inline size_t frame_size(size_t body) { return FRAME_HEADER + body + CHECKSUM; }
 
+/* Returns its checksum, which seeds the next. */
+static inline uint64_t seal_frame(unsigned char *frame, size_t body, uint64_t seed) {
+    uint64_t checksum = XXH64(frame + FRAME_HEADER, body, seed);
+    put_little(frame + 4, 4, ~body);
+    put_little(frame + FRAME_HEADER + body, CHECKSUM, checksum);
+    return checksum;
+}
+
 static inline void seal_recording(unsigned char *bytes, size_t size) {
     uint64_t checksum = 0;
     for (size_t frame = PREAMBLE, length; (length = body_size(bytes, size, frame)); frame += frame_size(length)) {
         unsigned char *body = bytes + frame + FRAME_HEADER;
-        put_little(bytes + frame + 4, 4, ~length);
         if (*body == STATE_FRAME) seal_save(body + 1, length - 1 - HASH);
-        checksum = XXH64(body, length, checksum);
-        put_little(body + length, CHECKSUM, checksum);
+        checksum = seal_frame(bytes + frame, length, checksum);
     }
+}
+
+/* Returns where the next number starts. */
+static inline size_t skip_number(const unsigned char *bytes, size_t size, size_t at) {
+    while (at < size && bytes[at++] & 0x80) continue;
+    return at;
+}
+
+/* In a feed's state, the save comes after the tickets. */
+static inline void seal_feed_state(unsigned char *body, size_t size) {
+    size_t at = 1;
+    while (at < size && body[at]) at = skip_number(body, size, skip_number(body, size, at));
+    if (at < size) seal_save(body + at + 1, size - at - 1);
 }
 
 #endif
