@@ -56,7 +56,7 @@ test-neon: ## the comparison kernels on 64-bit ARM, under qemu
 	$(call compile,/neon) --target kernels
 	$(call ctest,/neon) -R '^kernels$$'
 
-test-fuzz: fuzzers ## a short, seeded pass of the fuzzers for saves and recordings
+test-fuzz: fuzzers ## a short, seeded pass of the fuzzers for saves, recordings and feeds
 	bash tests/fuzz/run.sh $(BUILD)/fuzz
 
 fuzz: fuzzers ## run each fuzzer for SECONDS, 600 by default, on a corpus that is kept

@@ -92,7 +92,7 @@ static void take_step(Side *side) {
     int step = settles ? -1 : below(&dealer->open, COUNT_OF(steps));
     if (dealer->is_verbose) print_error(" step %d\n", step);
     act_in_secret(dealer);
-    if (!(setting("SKIP", 0) >> (step + 1) & 1)) (settles ? settle_choice : steps[step])(side);
+    (settles ? settle_choice : steps[step])(side);
 }
 
 /* Sides. */

@@ -3,7 +3,7 @@ add_custom_target(fuzzers)
 add_dependencies(fuzzers fuzz_seeds)
 
 # Without libFuzzer they are only compiled, so that lint still sees them.
-foreach(reader save recording)
+foreach(reader save recording feed)
     if(ENSUE_SANITIZE MATCHES "fuzzer")
         add_executable(fuzz_${reader} ${reader}.c)
         target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)

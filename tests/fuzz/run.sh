@@ -9,7 +9,7 @@ found=$(cd "$(dirname "$0")/found" && pwd)
 cd "$1"
 seconds=${2:-}
 
-for reader in save recording; do
+for reader in save recording feed; do
     if [[ $seconds ]]; then
         corpus=corpus/$reader
         options=(-max_total_time="$seconds")

@@ -5,7 +5,11 @@
 enum {
     EDITION_BITS = 3, /* of the rulebook that reads the file */
     ALLOWS_LOSS = 4,
-    KEEPS_HISTORY = 8
+    KEEPS_HISTORY = 8,
+
+    /* For feeds. */
+    JOINS_PIECES = 16, /* two frames at a time */
+    SKIPS = 32
 };
 
 #endif

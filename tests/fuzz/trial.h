@@ -1,4 +1,4 @@
-/* What both fuzzers do: give a file to a world in play, and check what comes of that. */
+/* What the fuzzers do: give a file to a world in play, and check what comes of that. */
 #ifndef ENSUE_TESTS_FUZZ_TRIAL_H
 #define ENSUE_TESTS_FUZZ_TRIAL_H
 
@@ -73,10 +73,13 @@ static inline void require_save(ens_world *world, const ens_buffer *expected) {
     ens_free_buffer(&save);
 }
 
-static inline void require_refusal(Trial *trial, ens_status status) {
-    ens_world *world = trial->world;
+static inline void require_error(const ens_world *world, ens_status status) {
     REQUIRE(world, status == ens_last_error(world)->status && status > ENS_WAITING && status != ENS_ERROR_MEMORY);
-    require_save(world, &trial->before);
+}
+
+static inline void require_refusal(Trial *trial, ens_status status) {
+    require_error(trial->world, status);
+    require_save(trial->world, &trial->before);
 }
 
 /* A load may mend the timers of an ens_every, so only a state that came of one is sure to come back `exactly`. */
