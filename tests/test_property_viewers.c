@@ -22,9 +22,14 @@ typedef struct Session {
 /* The host's steps. Each leaves no write waiting. */
 
 static void take_input(Side *side) { ens_emit(side->dealer.world, Turn, .actor = side->dealer.at.bob); }
-static void pass_time(Side *side) { ens_advance(side->dealer.world, 1 + below(&side->dealer.open, 4)); }
 static void set_mark(Side *side) { side->mark = ens_mark(side->dealer.world); }
 static void save(Side *side) { assert_ok(ens_save(side->dealer.world, &side->save)); }
+
+static void pass_time(Side *side) {
+    side->dealer.is_ticking = true;
+    ens_advance(side->dealer.world, 1 + below(&side->dealer.open, 4));
+    side->dealer.is_ticking = false;
+}
 
 static void write_as_host(Side *side) {
     do_deeds(&side->dealer);

@@ -18,7 +18,7 @@ typedef struct Dealer {
     Random open, secret;
     int32_t backs; /* cards are numbered, so that a deed can choose among those that are in no zone */
     bool is_wild;  /* it has no twin, so its deeds may give anything away */
-    bool has_shuffled, is_verbose;
+    bool is_ticking, is_verbose;
 } Dealer;
 
 typedef void Deed(Dealer *dealer);
@@ -224,7 +224,6 @@ static inline void even_out_deck(Dealer *dealer) {
 static inline void shuffle_deck(Dealer *dealer) {
     if (!dealer->is_wild) even_out_deck(dealer);
     ens_shuffle(dealer->world, NULL, dealer->at.deck);
-    dealer->has_shuffled = true;
 }
 
 static inline void turn_bobs_hand(Dealer *dealer) {
@@ -248,7 +247,6 @@ static inline void nest_card(Dealer *dealer) {
 
 static inline void shuffle_anything(Dealer *dealer) {
     ens_shuffle(dealer->world, NULL, any_of(ens_select(dealer->world), &dealer->open));
-    dealer->has_shuffled = true;
 }
 
 static inline void veil_zone(Dealer *dealer) {
@@ -288,8 +286,9 @@ static inline void ask_bob(Dealer *dealer, bool cancellable) {
             .player = dealer->at.bob, .cancellable = cancellable);
 }
 
+/* To cancel a tick takes the clock back to the last one in which anything ran, even in secret. */
 static inline void ask_players(Dealer *dealer) {
-    bool cancellable = one_in(&dealer->open, 2);
+    bool cancellable = one_in(&dealer->open, 2) && !dealer->is_ticking;
     int players = below(&dealer->open, 8);
     const Pick options[] = {{seen_card(dealer), 1}, {dealer->at.vault, 2}};
     if (players & 1)
