@@ -68,8 +68,9 @@ foreach(source IN LISTS tests)
 endforeach()
 
 target_sources(test_types PRIVATE other_unit.c)
-target_link_libraries(test_damage PRIVATE xxhash)
-target_link_libraries(test_feeds PRIVATE xxhash)
+foreach(name test_damage test_feeds test_feeds_damage)
+    target_link_libraries(${name} PRIVATE xxhash)
+endforeach()
 target_compile_definitions(test_samples PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 
 foreach(name test_battle test_battle_files)

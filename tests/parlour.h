@@ -25,9 +25,9 @@ ENS_EVENT(Victory, (int32_t, margin));
 /* Each type's public fields, or NULL for all of them. The types that are not here have none. */
 static const struct {
     const char *type, *fields;
-} public_parts[] = {{"Player", "life"},  {"Zone", NULL},      {"Card", "back"},
-                    {"Aim", NULL},       {"Notes", "page"},   {"Tapped", NULL},
-                    {"Round", "number"}, {"Victory", NULL},   {"Strike", "target, source, amount"}};
+} public_parts[] = {{"Player", "life"},  {"Zone", NULL},    {"Card", "back"},
+                    {"Aim", NULL},       {"Notes", "page"}, {"Tapped", NULL},
+                    {"Round", "number"}, {"Victory", NULL}, {"Strike", "target, source, amount"}};
 
 enum { PUBLIC_TYPES = sizeof public_parts / sizeof *public_parts };
 

@@ -1,5 +1,5 @@
-/* Repairs the sizes and checksums of a save, recording or feed that has been tampered with, as docs/format.md has them. It
- * uses xxHash's own library. */
+/* Repairs the sizes and checksums of a save, recording or feed that has been tampered with, as docs/format.md has them.
+ * It uses xxHash's own library. */
 #ifndef ENSUE_TESTS_SEALS_H
 #define ENSUE_TESTS_SEALS_H
 

@@ -1,143 +1,6 @@
-/* Feeds as bytes, and remote stages that are given good ones and bad. */
-#include "masking.h"
-#include "seals.h"
+/* Feeds as bytes, and the remote stages that take them. */
+#include "link.h"
 #include "tally.h"
-
-/* A game, a feed of it, and a stage at the other end. */
-typedef struct Link {
-    Game *game;
-    Parlour at;
-    ens_entity viewer;
-    ens_buffer bytes;
-    ens_feed *feed;
-    ens_stage *stage;
-} Link;
-
-static void offer_picks(ens_call *call) {
-    const Pick options[] = {{call->entity, 1}, {call->entity, 2}};
-    if (ens_event(call, Strike)->amount == 7) ens_ask(call->world, Pick, options, .count = 2, .player = call->entity);
-}
-
-static void start_game(Link *link, ens_world_desc desc) {
-    desc.history_actions = 16;
-    ens_world *world = start_with(link->game, desc);
-    link->at = furnish_parlour(world);
-    for (int32_t rank = 0; rank < 3; rank++) deal(world, link->at.deck, rank);
-    assert_ok(ens_flush(world));
-}
-
-static void open_feed(Link *link, ens_entity viewer) {
-    ens_destroy_feed(link->feed);
-    link->viewer = viewer;
-    link->feed = ens_create_feed(link->game->world, viewer, &link->bytes);
-    assert_non_null(link->feed);
-}
-
-static void open_stage(Link *link, const ens_stage_desc *desc) {
-    ens_destroy_stage(link->stage);
-    link->stage = ens_create_remote_stage(link->game->book, desc);
-    assert_non_null(link->stage);
-}
-
-static int open_link(void **state) {
-    Link *link = calloc(1, sizeof *link);
-    if (!link || set_up(state)) return free(link), -1;
-    link->game = *state;
-    *state = link;
-    define_parlour(link->game->book);
-    ens_define_sight(link->game->book, .of_entity = who_sees);
-    ens_after_hook(link->game->book, Strike, offer_picks, .role = "target");
-    start_game(link, (ens_world_desc){0});
-    open_feed(link, link->at.alice);
-    open_stage(link, NULL);
-    return 0;
-}
-
-static void hang_up(Link *link) {
-    ens_destroy_stage(link->stage);
-    ens_destroy_feed(link->feed);
-    ens_free_buffer(&link->bytes);
-    link->stage = NULL;
-    link->feed = NULL;
-}
-
-static int close_link(void **state) {
-    Link *link = *state;
-    hang_up(link);
-    *state = link->game;
-    free(link);
-    return tear_down(state);
-}
-
-/* Declares a test's `link`, and its `world`. */
-#define LINK(state)        \
-    Link *link = *(state); \
-    ens_world *world = link->game->world
-
-#define LINK_TEST(test) cmocka_unit_test_setup_teardown(test, open_link, close_link)
-
-/* Several actions, with texts, lists, a large component, an attachment, a shuffle and an undo. A choice is left open. */
-static void play(const Link *link) {
-    ens_world *world = link->game->world;
-    const Parlour *at = &link->at;
-    ens_entity card = ens_child_at(world, at->deck, 0);
-    ens_begin(world);
-    ens_set_parent(world, card, at->hand, ENS_NONE);
-    ens_add(world, card, Notes, .page = 3);
-    ens_add(world, card, Aim, .target = at->bob, .others = ens_make_list(world, ens_entity, &at->alice, 1));
-    ens_attach(world, at->alice, "ward", card);
-    ens_shuffle(world, NULL, at->deck);
-    ens_commit(world);
-    ens_emit(world, Strike, .target = at->bob, .amount = 2);
-    ens_undo(world);
-    ens_emit(world, Strike, .target = at->alice, .amount = 8, .cry = ens_make_text(world, "ha"));
-}
-
-/* Shows all that waits, and compares the stage with the world. */
-static void assert_in_step(const Link *link) {
-    show_all(link->stage);
-    if (link->viewer.id) {
-        assert_masked(&(Masking){link->game->world, ens_stage_world(link->stage), link->feed, link->viewer, true});
-        return;
-    }
-    ens_world *clone = ens_clone_stage(link->stage, NULL);
-    assert_non_null(clone);
-    assert_int_equal(ens_hash(clone), ens_hash(link->game->world));
-    ens_destroy_world(clone);
-}
-
-static void catch_up(Link *link) {
-    pass_on(&link->bytes, link->stage);
-    assert_in_step(link);
-}
-
-/* Of what it shows, and what waits. */
-static uint64_t digest_of(ens_stage *stage) {
-    ens_world *clone = ens_clone_stage(stage, NULL);
-    assert_non_null(clone);
-    ens_stage_info info = ens_read_stage(stage);
-    uint64_t digest = ens_hash(clone) + ((uint64_t)info.waiting << 32) + info.bytes;
-    ens_destroy_world(clone);
-    return digest;
-}
-
-/* It reads from a copy of exactly that size, so that the sanitizer sees any read past its end. */
-static void assert_refused(const Link *link, const unsigned char *bytes, size_t size, ens_status status,
-                           const char *text) {
-    unsigned char *copy = malloc(size);
-    assert_non_null(copy);
-    ens_status result = ens_receive(link->stage, memcpy(copy, bytes, size), size);
-    free(copy);
-    assert_status(result, status);
-    assert_status(ens_last_error(ens_stage_world(link->stage))->status, status);
-    assert_error(link->game, status, text);
-}
-
-static size_t end_of_frame(const ens_buffer *bytes, size_t frame) {
-    return frame + frame_size((size_t)get_little(bytes->bytes + frame, 4));
-}
-
-/* Good feeds. */
 
 static void a_remote_stage_is_empty_until_its_first_piece_which_it_shows(void **state) {
     Link *link = *state;
@@ -200,7 +63,8 @@ static void a_receiver_needs_only_the_types(void **state) {
     deal(world, link->at.hand, 9);
     assert_ok(ens_emit(world, Strike, .target = link->at.alice, .amount = 7));
     catch_up(link);
-    assert_int_equal(ens_get(ens_stage_world(link->stage), ens_seen_entity(link->feed, link->at.alice), Player)->life, 13);
+    assert_int_equal(ens_get(ens_stage_world(link->stage), ens_seen_entity(link->feed, link->at.alice), Player)->life,
+                     13);
 }
 
 static void count_loss(const char *message, void *user) { *(int *)user += strstr(message, "Card") != NULL; }
@@ -246,184 +110,6 @@ static void a_feed_outlives_its_world_and_sends_nothing_once_destroyed(void **st
     assert_same(ens_seen_entity(link->feed, link->at.alice), ENS_NONE);
     assert_same(ens_real_entity(link->feed, link->at.alice), ENS_NONE);
     assert_int_equal(ens_real_choice(link->feed, (ens_choice){.ticket = 1}).ticket, 0);
-}
-
-/* Bad feeds. Each test ends by giving the stage the right piece. */
-
-/* A cut between two frames leaves two good pieces. */
-static void assert_cuts_are_refused(Link *link, size_t first_frame) {
-    uint64_t digest = digest_of(link->stage);
-    for (size_t size = 1, end = end_of_frame(&link->bytes, first_frame); size < link->bytes.size; size++) {
-        if (size == end) {
-            end = end_of_frame(&link->bytes, end);
-        } else {
-            assert_refused(link, link->bytes.bytes, size, ENS_ERROR_CORRUPT, "cut short");
-        }
-    }
-    assert_int_equal(digest_of(link->stage), digest);
-    catch_up(link);
-}
-
-static void assert_changes_are_refused(Link *link, size_t first_frame) {
-    uint64_t digest = digest_of(link->stage);
-    unsigned char *bytes = link->bytes.bytes;
-    for (size_t at = 0; at < link->bytes.size; at++) {
-        bool is_magic = at < first_frame && at < 8, is_format = at < first_frame && !is_magic;
-        unsigned char flip = (unsigned char)(at % 255 + 1);
-        bytes[at] ^= flip;
-        assert_refused(link, bytes, link->bytes.size, is_format ? ENS_ERROR_VERSION : ENS_ERROR_CORRUPT,
-                       is_magic ? "it is no Ensue feed" : "damaged");
-        bytes[at] ^= flip;
-    }
-    assert_int_equal(digest_of(link->stage), digest);
-    catch_up(link);
-}
-
-static void every_truncation_of_the_first_piece_is_refused(void **state) {
-    play(*state);
-    assert_cuts_are_refused(*state, PREAMBLE);
-}
-
-static void every_truncation_of_a_later_piece_is_refused(void **state) {
-    catch_up(*state);
-    play(*state);
-    assert_cuts_are_refused(*state, 0);
-}
-
-static void a_change_to_any_byte_of_the_first_piece_is_refused(void **state) {
-    play(*state);
-    assert_changes_are_refused(*state, PREAMBLE);
-}
-
-static void a_change_to_any_byte_of_a_later_piece_is_refused(void **state) {
-    catch_up(*state);
-    play(*state);
-    assert_changes_are_refused(*state, 0);
-}
-
-static void a_state_in_a_refused_piece_replaces_nothing(void **state) {
-    LINK(state);
-    ens_buffer save = {0};
-    open_feed(link, ENS_NONE);
-    catch_up(link);
-    assert_ok(ens_save(world, &save));
-    assert_ok(ens_emit(world, Strike, .target = link->at.bob, .amount = 1));
-    assert_ok(ens_load(world, save.bytes, save.size, NULL));
-    ens_free_buffer(&save);
-    play(link);
-    assert_refused(link, link->bytes.bytes, link->bytes.size - 1, ENS_ERROR_CORRUPT, "cut short");
-    assert_int_equal(ens_read_stage(link->stage).waiting, 0);
-    catch_up(link);
-}
-
-static void pieces_are_taken_only_in_order_and_once(void **state) {
-    enum { PIECES = 5 };
-    Link *link = *state;
-    size_t ends[PIECES + 1] = {0, link->bytes.size};
-    play(link);
-    for (int i = 1; i < PIECES; i++) ends[i + 1] = end_of_frame(&link->bytes, ends[i]);
-    for (int right = 0; right < PIECES; right++) {
-        uint64_t digest = digest_of(link->stage);
-        for (int i = 0; i < PIECES; i++) {
-            if (i != right)
-                assert_refused(link, link->bytes.bytes + ends[i], ends[i + 1] - ends[i], ENS_ERROR_CORRUPT,
-                               right ? "repeated or out of order" : "it is no Ensue feed");
-        }
-        assert_int_equal(digest_of(link->stage), digest);
-        assert_ok(ens_receive(link->stage, link->bytes.bytes + ends[right], ends[right + 1] - ends[right]));
-    }
-    assert_in_step(link);
-}
-
-static void a_piece_of_another_viewers_feed_is_refused(void **state) {
-    LINK(state);
-    ens_buffer bobs = {0};
-    deal(world, link->at.hand, 1);
-    ens_feed *feed = ens_create_feed(world, link->at.bob, &bobs);
-    catch_up(link);
-    bobs.size = 0;
-    play(link);
-    assert_refused(link, bobs.bytes, bobs.size, ENS_ERROR_CORRUPT, "out of order");
-    ens_destroy_feed(feed);
-    ens_free_buffer(&bobs);
-    catch_up(link);
-}
-
-static void saves_recordings_and_feeds_are_not_taken_for_one_another(void **state) {
-    LINK(state);
-    ens_buffer file = {0};
-    assert_ok(ens_save(world, &file));
-    assert_refused(link, file.bytes, file.size, ENS_ERROR_CORRUPT, "it is a save, not a feed");
-    assert_ok(ens_record(world, &file));
-    assert_ok(ens_stop_recording(world));
-    assert_refused(link, file.bytes, file.size, ENS_ERROR_CORRUPT, "it is a recording, not a feed");
-    assert_status(ens_load(world, link->bytes.bytes, link->bytes.size, NULL), ENS_ERROR_CORRUPT);
-    assert_error(link->game, ENS_ERROR_CORRUPT, "it is a feed, not a save");
-    assert_status(ens_start_replay(world, link->bytes.bytes, link->bytes.size, NULL), ENS_ERROR_CORRUPT);
-    assert_error(link->game, ENS_ERROR_CORRUPT, "it is a feed, not a recording");
-    catch_up(link);
-    assert_refused(link, file.bytes, file.size, ENS_ERROR_CORRUPT, "damaged");
-    ens_free_buffer(&file);
-    play(link);
-    catch_up(link);
-}
-
-static void a_huge_claimed_size_is_refused_and_takes_no_memory(void **state) {
-    static Tally tally;
-    Link *link = *state;
-    open_stage(link, &(ens_stage_desc){.allocator = tally_allocator(&tally)});
-    catch_up(link);
-    size_t bytes = tally.bytes;
-    for (uint64_t claimed = 256; claimed <= UINT64_C(1) << 32; claimed *= 2) {
-        unsigned char frame[64] = {0};
-        put_little(frame, 4, claimed - 1);
-        put_little(frame + 4, 4, ~(claimed - 1));
-        assert_refused(link, frame, sizeof frame, ENS_ERROR_CORRUPT, "cut short");
-    }
-    assert_in_range(tally.bytes, 0, bytes + 4096);
-    play(link);
-    catch_up(link);
-}
-
-/* Gives the stage one frame with a good checksum, as the next after the feed's first piece. */
-static void assert_forgery_is_refused(const Link *link, uint64_t checksum, const char *body, size_t size) {
-    unsigned char frame[128];
-    memcpy(frame + FRAME_HEADER, body, size);
-    put_little(frame, 4, size);
-    seal_frame(frame, size, checksum);
-    assert_refused(link, frame, frame_size(size), ENS_ERROR_CORRUPT, "");
-}
-
-#define HUGE_NUMBER "\xFF\xFF\xFF\xFF\x07"
-#define PLAIN_BEAT  "\1\0\1\0\0\0\0"
-
-static void nonsense_behind_a_good_checksum_is_refused(void **state) {
-    Link *link = *state;
-    uint64_t checksum = get_little(link->bytes.bytes + link->bytes.size - CHECKSUM, CHECKSUM);
-    catch_up(link);
-    uint64_t digest = digest_of(link->stage);
-#define FORGE(body) assert_forgery_is_refused(link, checksum, body, sizeof(body) - 1)
-    FORGE("");                                               /* no kind */
-    FORGE("\3");                                             /* an unknown one */
-    FORGE("\1\0ENSUESAV");                                   /* a state with half a save */
-    FORGE("\2\0\0");                                         /* a cue with no beat */
-    FORGE("\2\0\xFF\xFF\xFF\xFF" HUGE_NUMBER PLAIN_BEAT "\0"); /* a huge tick */
-    FORGE("\2\0\0\1\0\1\0\0" HUGE_NUMBER);                   /* a huge reason */
-    FORGE("\2\0\0" PLAIN_BEAT "\2\7\0");                     /* a ticket of no choice */
-    FORGE("\2\0\0" PLAIN_BEAT "\0\0" HUGE_NUMBER "\1\1");    /* a huge slot */
-    FORGE("\2\0\0" PLAIN_BEAT "\0\0\0\4");                   /* the world's entity dies */
-    FORGE("\2\0\0" PLAIN_BEAT "\0\0\1\4");                   /* another dies, and leaves its components */
-    assert_int_equal(digest_of(link->stage), digest);
-    play(link);
-    catch_up(link);
-}
-
-static void max_bytes_limits_a_piece_and_its_state(void **state) {
-    Link *link = *state;
-    open_stage(link, &(ens_stage_desc){.receiving = {.max_bytes = link->bytes.size - 1}});
-    assert_refused(link, link->bytes.bytes, link->bytes.size, ENS_ERROR_LIMIT, "larger than `max_bytes`");
-    open_stage(link, &(ens_stage_desc){.receiving = {.max_bytes = link->bytes.size}});
-    assert_refused(link, link->bytes.bytes, link->bytes.size, ENS_ERROR_LIMIT, "max_bytes");
 }
 
 static void misuse_is_named(void **state) {
@@ -485,7 +171,8 @@ static void a_receiver_that_runs_out_of_memory_can_take_the_piece_again(void **s
     ens_destroy_stage(link->stage);
     for (bool failed = true; failed;) {
         fail_request(&tally, ++number);
-        link->stage = ens_create_remote_stage(link->game->book, &(ens_stage_desc){.allocator = tally_allocator(&tally)});
+        link->stage =
+            ens_create_remote_stage(link->game->book, &(ens_stage_desc){.allocator = tally_allocator(&tally)});
         if (link->stage) {
             receive_despite_failure(link, 0, first);
             receive_despite_failure(link, first, link->bytes.size);
@@ -535,17 +222,6 @@ int main(void) {
         LINK_TEST(a_type_that_the_receiver_lacks_is_a_loss),
         LINK_TEST(a_remote_stage_evaluates_with_its_own_guards_and_hooks),
         LINK_TEST(a_feed_outlives_its_world_and_sends_nothing_once_destroyed),
-        LINK_TEST(every_truncation_of_the_first_piece_is_refused),
-        LINK_TEST(every_truncation_of_a_later_piece_is_refused),
-        LINK_TEST(a_change_to_any_byte_of_the_first_piece_is_refused),
-        LINK_TEST(a_change_to_any_byte_of_a_later_piece_is_refused),
-        LINK_TEST(a_state_in_a_refused_piece_replaces_nothing),
-        LINK_TEST(pieces_are_taken_only_in_order_and_once),
-        LINK_TEST(a_piece_of_another_viewers_feed_is_refused),
-        LINK_TEST(saves_recordings_and_feeds_are_not_taken_for_one_another),
-        LINK_TEST(a_huge_claimed_size_is_refused_and_takes_no_memory),
-        LINK_TEST(nonsense_behind_a_good_checksum_is_refused),
-        LINK_TEST(max_bytes_limits_a_piece_and_its_state),
         LINK_TEST(misuse_is_named),
         LINK_TEST(a_receiver_that_runs_out_of_memory_can_take_the_piece_again),
         LINK_TEST(a_feed_that_runs_out_of_memory_catches_up),

@@ -89,9 +89,9 @@ static void act_in_secret(Dealer *dealer) {
 }
 
 static void take_step(Side *side) {
-    static void (*const steps[])(Side *) = {take_input, take_input,  take_input, take_input, write_as_host,  pass_time,
-                                            pass_time,  abort_deeds, undo_deeds, set_mark,   rewind_to_mark, save,
-                                            load};
+    static void (*const steps[])(Side *) = {take_input,     take_input, take_input,  take_input, write_as_host,
+                                            pass_time,      pass_time,  abort_deeds, undo_deeds, set_mark,
+                                            rewind_to_mark, save,       load};
     Dealer *dealer = &side->dealer;
     bool settles = ens_waiting(dealer->world) && !one_in(&dealer->open, 3);
     int step = settles ? -1 : below(&dealer->open, COUNT_OF(steps));

@@ -45,7 +45,8 @@ static void receive_all(Trial *trial, ens_stage *stage, int frames) {
             continue;
         }
         require_error(ens_stage_world(stage), status);
-        REQUIRE(trial->world, ens_read_stage(stage).waiting == info.waiting && ens_read_stage(stage).bytes == info.bytes);
+        REQUIRE(trial->world,
+                ens_read_stage(stage).waiting == info.waiting && ens_read_stage(stage).bytes == info.bytes);
         if (start) continue;
         REQUIRE(trial->world, digest_of(trial, stage) == before);
         return;

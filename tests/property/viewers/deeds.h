@@ -136,8 +136,8 @@ static inline void plant_spy(Dealer *dealer) {
 }
 
 static inline void do_secret_deeds(Dealer *dealer) {
-    static Deed *const deeds[] = {add_spare, add_stranger, add_stranger, move_stranger, kill_stranger, shuffle_vault,
-                                  swap_face,    change_plans, light_fuse,    plant_spy};
+    static Deed *const deeds[] = {add_spare,     add_stranger, add_stranger, move_stranger, kill_stranger,
+                                  shuffle_vault, swap_face,    change_plans, light_fuse,    plant_spy};
     while (one_in(&dealer->secret, 2)) deeds[below(&dealer->secret, COUNT_OF(deeds))](dealer);
 }
 
@@ -260,21 +260,22 @@ static inline void change_eyes(Dealer *dealer) {
                                        : ens_remove(world, dealer->at.alice, Seer));
 }
 
-static inline void do_open_deed(Dealer *dealer) {
-    static Deed *const tame[] = {add_card,  add_card, move_card, move_card,    kill_card,      count_round,
-                                 turn_card, take_aim, mark_card, shuffle_deck, turn_bobs_hand, bring_out_spare,
-                                 cast_ward, book_turn};
+/* Returns whether more may follow in this beat. A card that is face up before and after a shuffle keeps its handle. */
+static inline bool do_open_deed(Dealer *dealer) {
+    static Deed *const tame[] = {add_card,       add_card,        move_card, move_card, kill_card,
+                                 count_round,    turn_card,       take_aim,  mark_card, shuffle_deck,
+                                 turn_bobs_hand, bring_out_spare, cast_ward, book_turn};
     static Deed *const wild[] = {nest_card, nest_card, shuffle_anything, veil_zone, change_eyes};
     int deed = below(&dealer->open, COUNT_OF(tame) + (dealer->is_wild ? COUNT_OF(wild) : 0));
     if (dealer->is_verbose) print_error("  deed %d\n", deed);
     (deed < COUNT_OF(tame) ? tame[deed] : wild[deed - COUNT_OF(tame)])(dealer);
+    return dealer->is_wild || tame[deed] != shuffle_deck;
 }
 
 static inline void do_deeds(Dealer *dealer) {
     do {
         do_secret_deeds(dealer);
-        do_open_deed(dealer);
-    } while (one_in(&dealer->open, 3));
+    } while (do_open_deed(dealer) && one_in(&dealer->open, 3));
     do_secret_deeds(dealer);
 }
 
