@@ -69,6 +69,9 @@ static void settle_choice(Side *side) {
     Random *random = choice.player.id == dealer->at.bob.id ? &dealer->secret : &dealer->open;
     if (choice.cancellable && one_in(&dealer->open, 2)) {
         assert_ok(ens_cancel_choice(dealer->world, choice));
+
+        /* A spare that came out both before the cancel and after it would be known for the same card. */
+        if (!dealer->is_wild) set_mark(side);
     } else {
         assert_ok(ens_answer(dealer->world, choice, (uint32_t)below(random, (int)choice.count)));
     }

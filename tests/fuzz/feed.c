@@ -78,7 +78,7 @@ static void read_cue(const ens_world *world, const ens_cue *cue) {
 }
 
 static void hear(const ens_view *view) { read_beat(view->world, view->beat); }
-static void follow_all(const ens_view *view) { read_world(view->world); }
+static void follow_hero(const ens_view *view) { read_entity(view->world, HERO); }
 
 /* Always the last that it can, which is as far out of order as a stage allows. */
 static void show_all(ens_stage *stage) {
@@ -103,7 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const ens_world *shown = ens_stage_world(stage);
     receive_all(&trial, stage, data[0] & JOINS_PIECES ? 2 : 1);
     ens_listen_all(shown, hear);
-    ens_bind(shown, follow_all);
+    ens_bind(shown, follow_hero);
     if (data[0] & SKIPS) REQUIRE(shown, ens_skip(stage) == ENS_OK);
     show_all(stage);
     REQUIRE(trial.world, ens_clone_stage_into(trial.world, stage) == ENS_OK);
