@@ -117,7 +117,7 @@ static inline void catch_up(Link *link) {
 /* It reads from a copy of exactly that size, so that the sanitizer sees any read past its end. */
 static inline void assert_refused(const Link *link, const unsigned char *bytes, size_t size, ens_status status,
                                   const char *text) {
-    unsigned char *copy = malloc(size);
+    unsigned char *copy = malloc(size ? size : 1);
     assert_non_null(copy);
     ens_status result = ens_receive(link->stage, memcpy(copy, bytes, size), size);
     free(copy);
