@@ -100,7 +100,7 @@ static inline void play(const Link *link) {
 static inline void assert_in_step(const Link *link) {
     show_all(link->stage);
     if (link->viewer.id) {
-        assert_masked(&(Masking){link->game->world, ens_stage_world(link->stage), link->feed, link->viewer, true});
+        assert_masked(&(Masking){link->game->world, ens_stage_world(link->stage), link->feed, link->viewer});
         return;
     }
     ens_world *clone = ens_clone_stage(link->stage, NULL);

@@ -8,7 +8,6 @@ typedef struct Masking {
     const ens_world *real, *shown;
     const ens_feed *feed;
     ens_entity viewer;
-    bool was_shuffled; /* so a field may have lost its way to a card that is face down */
 } Masking;
 
 static inline ens_sight sight_of(const Masking *masking, ens_entity entity) {
@@ -28,9 +27,9 @@ static inline bool is_public(const ens_type_desc *type, const ens_field_desc *fi
     return false;
 }
 
+/* A field may have lost its way to a card that is face down, through a shuffle or a jump. */
 static inline void assert_reference(const Masking *masking, ens_entity real, ens_entity shown) {
-    if (shown.id || !masking->was_shuffled || sight_of(masking, real) != ENS_SEES_PUBLIC)
-        assert_same(shown, seen_as(masking, real));
+    if (shown.id || sight_of(masking, real) != ENS_SEES_PUBLIC) assert_same(shown, seen_as(masking, real));
 }
 
 static inline void assert_references(const Masking *masking, ens_list real, ens_list shown) {

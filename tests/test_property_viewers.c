@@ -194,7 +194,7 @@ static void check_stage(Session *session, ens_stage *stage, const ens_feed *feed
     if (one_in(random, 3)) return;
     if (one_in(random, 4)) assert_ok(ens_skip(stage));
     show_at_random(session, stage, random);
-    assert_masked(&(Masking){dealer->world, ens_stage_world(stage), feed, dealer->at.alice, true});
+    assert_masked(&(Masking){dealer->world, ens_stage_world(stage), feed, dealer->at.alice});
 }
 
 static void play_wild(void *state, uint64_t seed, bool verbose) {

@@ -57,8 +57,7 @@ static inline uint32_t waiting(const Viewing *viewing) { return ens_read_stage(v
 static inline void catch_up(const Viewing *viewing) {
     assert_ok(ens_flush(viewing->game.world));
     show_all(viewing->stage);
-    assert_masked(
-        &(Masking){viewing->game.world, viewing->shown, ens_stage_feed(viewing->stage), viewing->at.alice, true});
+    assert_masked(&(Masking){viewing->game.world, viewing->shown, ens_stage_feed(viewing->stage), viewing->at.alice});
 }
 
 static inline const ens_cue *only_cue(const Viewing *viewing) {
