@@ -99,7 +99,8 @@ static inline void play(const Link *link) {
 /* Shows all that waits, and compares the stage with the world. */
 static inline void assert_in_step(const Link *link) {
     show_all(link->stage);
-    if (link->viewer.id) {
+    if (link->viewer.id != ENS_ALL_SEEING.id) {
+        assert_same(ens_read_stage(link->stage).viewer, ens_seen_entity(link->feed, link->viewer));
         assert_masked(&(Masking){link->game->world, ens_stage_world(link->stage), link->feed, link->viewer});
         return;
     }

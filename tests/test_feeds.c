@@ -31,10 +31,10 @@ static void later_pieces_wait_to_be_shown_and_may_come_together(void **state) {
     assert_true(ens_waiting(ens_stage_world(link->stage)));
 }
 
-static void a_feed_with_no_viewer_has_everything_and_translates_nothing(void **state) {
+static void an_all_seeing_feed_has_everything_and_translates_nothing(void **state) {
     LINK(state);
     ens_buffer save = {0};
-    open_feed(link, ENS_NONE);
+    open_feed(link, ENS_ALL_SEEING);
     ens_schedule(world, (Pick), .after = 2);
     assert_ok(ens_save(world, &save));
     play(link);
@@ -123,13 +123,16 @@ static void misuse_is_named(void **state) {
     assert_status(ens_receive(link->stage, NULL, 1), ENS_ERROR_INVALID);
     assert_error(game, ENS_ERROR_INVALID, "NULL");
 
-    ens_stage *local = ens_create_stage(world, NULL);
+    assert_null(ens_create_stage(world, NULL));
+    assert_error(game, ENS_ERROR_INVALID, "the viewer is none");
+    ens_stage *local = ens_create_stage(world, &(ens_stage_desc){.viewer = link->at.alice});
+    assert_same(ens_read_stage(local).viewer, ens_seen_entity(ens_stage_feed(local), link->at.alice));
     assert_status(ens_receive(local, link->bytes.bytes, link->bytes.size), ENS_ERROR_INVALID);
     assert_error(game, ENS_ERROR_INVALID, "needs a remote stage");
     ens_destroy_stage(local);
 
     assert_ok(ens_begin(world));
-    assert_null(ens_create_feed(world, ENS_NONE, &unused));
+    assert_null(ens_create_feed(world, ENS_ALL_SEEING, &unused));
     assert_error(game, ENS_ERROR_MISPLACED, "ens_create_feed cannot be called inside a transaction");
     ens_abort(world);
     catch_up(link);
@@ -195,7 +198,7 @@ static void assert_sender_recovers(Link *link, bool has_viewer) {
         link->game->world = NULL;
         assert_int_equal(tally.blocks, 0);
         start_game(link, (ens_world_desc){.allocator = tally_allocator(&tally)});
-        link->viewer = has_viewer ? link->at.alice : ENS_NONE;
+        link->viewer = has_viewer ? link->at.alice : ENS_ALL_SEEING;
         fail_request(&tally, ++number);
         link->feed = ens_create_feed(link->game->world, link->viewer, &link->bytes);
         if (link->feed) play(link);
@@ -217,7 +220,7 @@ int main(void) {
         LINK_TEST(a_remote_stage_is_empty_until_its_first_piece_which_it_shows),
         LINK_TEST(a_feed_flushes_and_replaces_the_buffers_contents),
         LINK_TEST(later_pieces_wait_to_be_shown_and_may_come_together),
-        LINK_TEST(a_feed_with_no_viewer_has_everything_and_translates_nothing),
+        LINK_TEST(an_all_seeing_feed_has_everything_and_translates_nothing),
         LINK_TEST(a_receiver_needs_only_the_types),
         LINK_TEST(a_type_that_the_receiver_lacks_is_a_loss),
         LINK_TEST(a_remote_stage_evaluates_with_its_own_guards_and_hooks),

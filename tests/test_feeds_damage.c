@@ -66,7 +66,7 @@ static void a_change_to_any_byte_of_a_later_piece_is_refused(void **state) {
 static void a_state_in_a_refused_piece_replaces_nothing(void **state) {
     LINK(state);
     ens_buffer save = {0};
-    open_feed(link, ENS_NONE);
+    open_feed(link, ENS_ALL_SEEING);
     catch_up(link);
     assert_ok(ens_save(world, &save));
     assert_ok(ens_emit(world, Strike, .target = link->at.bob, .amount = 1));

@@ -273,7 +273,8 @@ static void hooks_and_guards_leave_no_names_and_skipped_events_no_cue(void **sta
 static void a_hidden_timer_shows_neither_itself_nor_its_tick(void **state) {
     VIEWING(state);
     ens_entity card = deal(world, viewing->at.hand, 1);
-    ens_add(world, card, Aim, .fuse = ens_schedule(world, (Pick, .card = viewing->at.vault), .owner = card, .period = 4));
+    ens_add(world, card, Aim,
+            .fuse = ens_schedule(world, (Pick, .card = viewing->at.vault), .owner = card, .period = 4));
     catch_up(viewing);
     assert_int_equal(ens_get(viewing->shown, seen(viewing, card), Aim)->fuse.id, 0);
     assert_int_equal(ens_timers_of(viewing->shown, seen(viewing, card), NULL, 0), 0);

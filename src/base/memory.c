@@ -15,7 +15,7 @@ static void *reallocate(const Memory *memory, void *block, size_t old_size, size
         return ens_refuse_size(memory), NULL;
     }
     void *moved = allocator->reallocate ? allocator->reallocate(block, old_size, new_size, allocator->user)
-                                        : realloc(block, new_size);
+                                        : realloc(block, MAX(new_size, 1));
     if (!moved) ens_report(memory->reporter, ENS_ERROR_MEMORY, "out of memory: could not get %zu bytes", new_size);
     if (moved && memory->allocated) *memory->allocated += new_size - old_size;
     return moved;

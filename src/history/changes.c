@@ -91,7 +91,7 @@ static void get_change(Decoder *decoder, Pairs *ghosts) {
     if (has_failed(in)) return;
     if (kind == CHANGE_SET) {
         get_set(decoder, type, column, slot);
-    } else if (kind == CHANGE_GENERATION) {
+    } else if (column && kind == CHANGE_GENERATION) {
         ens_overwrite_generation(store, column->space, slot, get_below(in, ENS_MAX_REUSE + 1));
     } else {
         char *value = column ? ens_overwrite(store, column, slot, kind == CHANGE_ADD) : NULL;

@@ -125,7 +125,7 @@ static void fill_run(Decoder *decoder, const SavedType *saved, Column *column, S
 /* An upgrade reads whatever an ens_every's aspect names. */
 static bool is_bulk(const SavedType *saved) {
     const Type *type = saved->place;
-    return saved->is_exact && !type->sealed && type->desc.kind == ENS_TYPE_COMPONENT && !is_large(type) &&
+    return type && saved->is_exact && !type->sealed && type->desc.kind == ENS_TYPE_COMPONENT && !is_large(type) &&
            !(type->plan->stages && type->plan->stages[EVERY_READER].unattached.count);
 }
 

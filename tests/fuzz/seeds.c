@@ -40,7 +40,7 @@ static ens_sight who_sees(const ens_world *world, ens_entity viewer, ens_entity 
 
 /* Every other one is the hero's. */
 static bool feed_scenes(ens_world *world, int first, ens_buffer *bytes) {
-    ens_feed *feed = ens_create_feed(world, first % 2 ? HERO : ENS_NONE, bytes);
+    ens_feed *feed = ens_create_feed(world, first % 2 ? HERO : ENS_ALL_SEEING, bytes);
     bool played = feed && !play_scenes(world, first);
     ens_destroy_feed(feed);
     return played;

@@ -18,10 +18,10 @@ typedef struct Onlooker {
     Random random;
     Sightings *sightings;
     ens_stage *stage;
-    bool is_held;      /* its hub's bindings wait */
-    uint64_t label;    /* as its binding last left it */
-    uint64_t events;   /* the sum of those heard, less those retracted */
-    long calls;        /* for either */
+    bool is_held;    /* its hub's bindings wait */
+    uint64_t label;  /* as its binding last left it */
+    uint64_t events; /* the sum of those heard, less those retracted */
+    long calls;      /* for either */
 } Onlooker;
 
 #define expect(onlooker, condition)                                                                                \
