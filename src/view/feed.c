@@ -180,7 +180,26 @@ static uint64_t cue_of_cause(const ens_feed *feed, const ens_beat *beat, uint32_
                                                                : 0;
 }
 
+/* What a held event names may be seen before it or after, as when the projection keeps up. */
+static void log_sighting(ens_feed *feed, const ens_beat *beat, uint32_t position, ens_sight before) {
+    const Views *views = feed->world->views;
+    if (!feed->projection || has_failed_work(feed) || (!views->holds && !feed->world->history->timeline.is_kept))
+        return;
+    ens_sight after = views->holds ? ens_ask_about_event(feed->projection, beat, true) : feed->projection->event_sight;
+    ens_note_sighting(feed->projection, (Pair){views->first_place.key, views->first_place.value + position},
+                      MAX(before, after));
+}
+
+/* A game may go from choice to choice for ever. A cause that far back then reads as none. */
+static void forget_old_causes(Words *cues) {
+    enum { KEPT = 1 << 14 };
+    if (cues->count < 2 * KEPT) return;
+    memmove(cues->items, cues->items + cues->count - KEPT, KEPT * sizeof *cues->items);
+    cues->count = KEPT;
+}
+
 void ens_feed_action(ens_feed *feed) {
+    forget_old_causes(&feed->cue_of_beat);
     ens_world *world = feed->world;
     const ens_beat no_rules = {.kind = world->history->feigns_jump ? ENS_BEAT_REWIND : ENS_BEAT_CLOCK, .cause = -1};
     Swaps *swaps = &world->history->timeline.swaps;
@@ -197,6 +216,8 @@ void ens_feed_action(ens_feed *feed) {
         const ens_beat *beat = world->beats.count ? &world->beats.items[i] : &no_rules;
         uint32_t end = end_of_beat(world, (int32_t)i, &span);
         feed->is_jumping = beat->kind == ENS_BEAT_CANCEL || beat->kind == ENS_BEAT_REWIND;
+        ens_sight before = feed->projection && world->views->holds ? ens_ask_about_event(feed->projection, beat, false)
+                                                                   : ENS_SEES_NOTHING;
         ens_exchange(&world->store, swaps, places[at], places[end], (EditVisitor){note_edit, feed});
         for (; feed->projection && shuffle < world->shuffled.count && world->shuffled.items[shuffle].key <= end;
              shuffle++)
@@ -204,6 +225,7 @@ void ens_feed_action(ens_feed *feed) {
         if (sends)
             feed->cue_of_beat.items[first + i] =
                 send_beat(feed, beat, world->clock->tick, cue_of_cause(feed, beat, first));
+        log_sighting(feed, beat, i, before);
         at = end;
     }
     feed->cue_of_beat.count = sends && world->pause->paused ? first + world->beats.count : 0;
@@ -230,6 +252,22 @@ void ens_feed_beat(ens_feed *feed, const ens_beat *beat, int64_t tick) {
     if (feed->needs_state) send_state(feed);
     if (!feed->needs_state && !is_in_state) send_beat(feed, beat, tick, 0);
     end_work(feed);
+}
+
+uint64_t ens_seen_identity(const ens_feed *feed, const HeldEvent *held) {
+    if (!feed || !feed->viewer.id) return held->identity;
+    ens_sight sight = feed->projection ? ens_find_sighting(feed->projection, held->place) : ENS_SEES_NOTHING;
+    if (sight != ENS_SEES_PUBLIC) return sight ? held->identity : 0;
+    return scramble(scramble((uint64_t)held->tick) + held->beat.entity.id) +
+           ens_hash_public_event(feed->projection, &held->beat);
+}
+
+void ens_feed_held(ens_feed *feed, const HeldEvent *held, const ens_beat *beat) {
+    ens_sight sight = feed->projection ? ens_find_sighting(feed->projection, held->place) : ENS_SEES_NOTHING;
+    if (feed->viewer.id && !sight) return;
+    if (feed->projection) feed->projection->held_sight = sight;
+    ens_feed_beat(feed, beat, held->tick);
+    if (feed->projection) feed->projection->held_sight = ENS_SEES_NOTHING;
 }
 
 void ens_feed_load(ens_feed *feed) {

@@ -6,7 +6,7 @@ static const Type *event_of(const Views *views, const ens_beat *beat) {
     return type_by_key(views->world->store.book, beat->event.key);
 }
 
-void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, uint64_t undone) {
+void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, Pair first, bool undone) {
     Store *store = &views->world->store;
     const Memory *memory = &views->hub->memory;
     for (const ens_beat *beat = beats; beat < beats + count; beat++) {
@@ -27,6 +27,7 @@ void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t
                              .entity = beat->entity},
                             tick,
                             identity,
+                            {first.key, first.value + (uint64_t)(beat - beats)},
                             undone};
         visit_value(event, payload, ens_hold_id, &store->pool);
     }
@@ -42,19 +43,24 @@ void ens_clear_held(Views *views) {
 }
 
 /* Leaves in `order` the events to retract and then those to deliver. Of several that are the same, it picks the last.
- */
-static bool balance(Views *views, Table *sums, Pairs *order) {
+ * A feed has its own answer, since what its viewer did not see must make no difference. */
+static bool balance(Views *views, const ens_feed *feed, Table *sums, Pairs *order) {
     const Memory *memory = &views->hub->memory;
     const HeldEvent *held = views->held.items;
     uint32_t count = views->held.count;
+    ens_table_clear(memory, sums);
+    order->count = 0;
     if (!ens_table_reserve(memory, sums, count) || !array_reserve(memory, order, 2 * (size_t)count)) return false;
-    for (uint32_t i = 0; i < count; i++)
-        ens_table_set(sums, held[i].identity, table_get(sums, held[i].identity) + (held[i].undone ? UINT64_MAX : 1));
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t identity = ens_seen_identity(feed, &held[i]);
+        if (identity) ens_table_set(sums, identity, table_get(sums, identity) + (held[i].undone ? UINT64_MAX : 1));
+    }
     for (uint32_t i = count; i-- > 0;) {
-        int64_t sum = (int64_t)table_get(sums, held[i].identity);
+        uint64_t identity = ens_seen_identity(feed, &held[i]);
+        int64_t sum = identity ? (int64_t)table_get(sums, identity) : 0;
         if (held[i].undone ? sum >= 0 : sum <= 0) continue;
-        ens_table_set(sums, held[i].identity, (uint64_t)(sum + (held[i].undone ? 1 : -1)));
-        uint64_t key = held[i].undone ? INT64_MAX - held[i].undone : (uint64_t)INT64_MAX + i;
+        ens_table_set(sums, identity, (uint64_t)(sum + (held[i].undone ? 1 : -1)));
+        uint64_t key = held[i].undone ? INT64_MAX - held[i].place.key : (uint64_t)INT64_MAX + i;
         order->items[order->count++] = (Pair){key, i};
     }
     return sort_pairs(memory, order, 0);
@@ -66,15 +72,18 @@ static ens_beat beat_at(const Views *views, Pair entry) {
     return beat;
 }
 
-static void catch_up(Views *views, const Pairs *order) {
+static bool catch_up(Views *views, Table *sums, Pairs *order) {
+    bool is_whole = true;
     for (uint32_t k = 0; k < views->feeds.count; k++) {
         ens_beat_kind kind = views->was_loaded ? ENS_BEAT_LOAD : views->was_rewound ? ENS_BEAT_REWIND : ENS_BEAT_WRITES;
         ens_feed_beat(views->feeds.items[k], &(ens_beat){.kind = kind, .cause = -1}, views->world->clock->tick);
+        is_whole &= balance(views, views->feeds.items[k], sums, order);
         for (uint32_t i = 0; i < order->count; i++) {
             ens_beat beat = beat_at(views, order->items[i]);
-            ens_feed_beat(views->feeds.items[k], &beat, views->held.items[order->items[i].value].tick);
+            ens_feed_held(views->feeds.items[k], &views->held.items[order->items[i].value], &beat);
         }
     }
+    is_whole &= balance(views, NULL, sums, order);
     ens_announce_sources(views);
     enter_views(views->hub);
     ens_deliver_jumps(views);
@@ -83,6 +92,7 @@ static void catch_up(Views *views, const Pairs *order) {
         ens_deliver(views, &beat);
     }
     leave_views(views->hub);
+    return is_whole;
 }
 
 ens_status ens_hold_views(ens_world *world) {
@@ -104,9 +114,8 @@ ens_status ens_release_views(ens_world *world) {
 
     Table sums = {0};
     Pairs order = {0};
-    if (!balance(views, &sums, &order)) status = ENS_ERROR_MEMORY;
     views->holds--;
-    catch_up(views, &order);
+    if (!catch_up(views, &sums, &order)) status = ENS_ERROR_MEMORY;
     ens_table_free(&views->hub->memory, &sums);
     array_free(&views->hub->memory, &order);
     ens_clear_held(views);

@@ -39,6 +39,7 @@ ens_hub *ens_create_hub(const ens_hub_desc *desc) {
     hub->reporter.hub = hub;
     hub->memory = (Memory){settings.allocator, &hub->reporter, NULL, 0};
     hub->holders = 1;
+    hub->is_callers = true;
     if (!array_reserve(&hub->memory, &hub->nodes, 1) || !array_reserve(&hub->memory, &hub->details, 1) ||
         !array_reserve(&hub->memory, &hub->links, 1))
         return free_hub(hub), NULL;
@@ -49,13 +50,21 @@ ens_hub *ens_create_hub(const ens_hub_desc *desc) {
     return hub;
 }
 
+void ens_drop_hub(ens_hub *hub) {
+    if (--hub->holders) return;
+    for (uint32_t node = hub->nodes.count; node-- > 1;) ens_end_node(hub, node);
+    free_hub(hub);
+}
+
 void ens_destroy_hub(ens_hub *hub) {
     if (!hub) return;
-    if (hub->entered && hub->holders == 1) {
+    if (!hub->is_callers) {
+        ens_hub_fail(hub, ENS_ERROR_MISPLACED, "ens_destroy_hub: only its worlds hold this hub, and it ends with them");
+    } else if (hub->entered && hub->holders == 1) {
         ens_hub_fail(hub, ENS_ERROR_MISPLACED, "ens_destroy_hub cannot be called from one of its views");
-    } else if (--hub->holders == 0) {
-        for (uint32_t node = hub->nodes.count; node-- > 1;) ens_end_node(hub, node);
-        free_hub(hub);
+    } else {
+        hub->is_callers = false;
+        ens_drop_hub(hub);
     }
 }
 

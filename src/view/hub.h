@@ -107,6 +107,7 @@ struct ens_hub {
     uint64_t serials;
     Postings inputs, news;
     uint32_t holders;
+    bool is_callers; /* one of those is whoever created it */
     Memory memory;
     Reporter reporter;
 };

@@ -16,11 +16,12 @@ static bool is_seen(const Type *type, uint8_t sight) {
     return !type->sealed && (sight == ENS_SEES_ALL || (sight == ENS_SEES_PUBLIC && type->is_public));
 }
 
-/* A rule names an entity in an event on purpose, and now. But a field may have named it since before a shuffle. */
+/* A rule names an entity in an event on purpose, and now. But a field may have named it since before a shuffle, and
+ * so may an event that was held. */
 static uint64_t mask_entity(const Mask *mask, uint64_t id) {
     Seen *seen = find_seen(mask->projection, id);
     if (mask->owner && id) mask->owner->flags |= REFERS;
-    if (!seen) return 0;
+    if (!seen || (mask->projection->held_sight && (seen->flags & ANONYMOUS))) return 0;
     if (!mask->owner)
         return (seen->flags & SHUFFLED) && seen->sight == ENS_SEES_PUBLIC ? 0
                : seen->handle.id                                          ? seen->handle.id
@@ -67,18 +68,26 @@ static const char *mask_fields(const Mask *mask, const Type *type, uint64_t fiel
     return masked;
 }
 
-static uint64_t hash_component(Store *real, Column *column, uint32_t slot, uint8_t sight) {
-    const Type *type = column->type;
-    if (!is_present(column, slot) || !is_seen(type, sight)) return 0;
+static uint64_t hash_fields(const Store *real, const Type *type, uint8_t sight, const char *value, bool with_entities) {
     uint64_t hash = type->salt;
     for (uint64_t fields = seen_fields(type, sight); fields;) {
         const ens_field_desc *field = &type->desc.fields[take_bit(&fields)];
-        for (size_t i = 0; !is_handle(item_kind_of(field)) && i < element_count(field); i++)
+        bool counts = !is_handle(item_kind_of(field)) || (with_entities && item_kind_of(field) == ENS_FIELD_ENTITY);
+        for (size_t i = 0; counts && i < element_count(field); i++)
             hash = scramble(hash + 1) ^
-                   ens_element_content(real, type, field,
-                                       value_at(column, slot) + field->offset + i * kind_size(field->kind));
+                   ens_element_content(real, type, field, value + field->offset + i * kind_size(field->kind));
     }
     return scramble(hash);
+}
+
+static uint64_t hash_component(Store *real, Column *column, uint32_t slot, uint8_t sight) {
+    if (!is_present(column, slot) || !is_seen(column->type, sight)) return 0;
+    return hash_fields(real, column->type, sight, value_at(column, slot), false);
+}
+
+uint64_t ens_hash_public_event(const Projection *projection, const ens_beat *beat) {
+    const Store *real = &projection->real->store;
+    return hash_fields(real, type_by_key(real->book, beat->event.key), ENS_SEES_PUBLIC, beat->payload, true);
 }
 
 uint64_t ens_hash_appearance(Projection *projection, uint32_t slot) {
@@ -129,22 +138,39 @@ void ens_copy_components(Projection *projection, uint32_t slot) {
 typedef struct LeastSight {
     const Projection *projection;
     uint8_t sight;
-    bool names_any;
+    bool names_any, asks;
 } LeastSight;
+
+static ens_sight valid_sight(ens_sight sight) {
+    return sight == ENS_SEES_ALL || sight == ENS_SEES_PUBLIC ? sight : ENS_SEES_NOTHING;
+}
+
+static uint8_t sight_of_named(const LeastSight *least, uint64_t id) {
+    const Projection *projection = least->projection;
+    const ens_sight_desc *predicate = &projection->real->store.book->sight;
+    ens_entity entity = {id};
+    if (least->asks && is_alive(&projection->real->store, entity))
+        return (uint8_t)valid_sight(
+            predicate->of_entity(projection->real, projection->viewer, entity, predicate->user));
+    const Seen *seen = find_seen(projection, id);
+    return seen ? MAX(seen->sight, seen->former_sight) : ENS_SEES_NOTHING;
+}
 
 static void note_named(void *context, uint64_t id) {
     LeastSight *least = context;
-    const Seen *seen = find_seen(least->projection, id);
-    uint8_t sight = seen ? MAX(seen->sight, seen->former_sight) : ENS_SEES_NOTHING;
+    uint8_t sight = sight_of_named(least, id);
     least->sight = least->names_any ? MIN(least->sight, sight) : sight;
     least->names_any = true;
 }
 
-static ens_sight sight_of_event(Projection *projection, const ens_beat *beat, const Type *event) {
+static ens_sight sight_of_event(Projection *projection, const ens_beat *beat, const Type *event, bool asks) {
     const Store *real = &projection->real->store;
     const ens_sight_desc *predicate = &real->book->sight;
-    if (predicate->of_event) return predicate->of_event(projection->real, projection->viewer, beat, predicate->user);
-    LeastSight least = {projection, seen_at(projection, 0)->sight, false};
+    if (predicate->of_event && projection->held_sight) return projection->held_sight;
+    if (predicate->of_event)
+        return valid_sight(predicate->of_event(projection->real, projection->viewer, beat, predicate->user));
+    LeastSight least = {projection, seen_at(projection, 0)->sight, false, asks};
+    if (asks) least.sight = sight_of_named(&least, ENS_WORLD.id);
     bool is_secret =
         beat->kind == ENS_BEAT_ANSWER && slot_of(beat->entity.id) && beat->entity.id != projection->viewer.id;
     if (beat->entity.id) note_named(&least, beat->entity.id);
@@ -153,17 +179,30 @@ static ens_sight sight_of_event(Projection *projection, const ens_beat *beat, co
     return is_secret ? MIN((ens_sight)least.sight, ENS_SEES_PUBLIC) : (ens_sight)least.sight;
 }
 
+ens_sight ens_ask_about_event(Projection *projection, const ens_beat *beat, bool has_happened) {
+    Store *real = &projection->real->store;
+    const char *lock = real->journal.lock;
+    if (!beat->payload || beat->outcome != ENS_OK || (real->book->sight.of_event && !has_happened))
+        return ENS_SEES_NOTHING;
+    real->journal.lock = "a sight predicate";
+    ens_sight sight = sight_of_event(projection, beat, type_by_key(real->book, beat->event.key), true);
+    real->journal.lock = lock;
+    return sight;
+}
+
 /* The names of rules, and what hooks did, could tell of hidden cards. So could an event that a guard skipped. */
 void ens_mask_beat(Projection *projection, const ens_beat *beat, ens_beat *seen) {
     const Type *event = beat->payload && beat->outcome != ENS_REFUSED
                             ? type_by_key(projection->real->store.book, beat->event.key)
                             : NULL;
-    ens_sight sight = event ? sight_of_event(projection, beat, event) : ENS_SEES_NOTHING;
+    ens_sight sight = event ? sight_of_event(projection, beat, event, false) : ENS_SEES_NOTHING;
+    if (projection->held_sight) sight = MIN(sight, projection->held_sight);
+    projection->event_sight = sight;
     Mask mask = {projection, NULL};
     bool is_jump = beat->kind >= ENS_BEAT_CANCEL && beat->kind <= ENS_BEAT_LOAD;
     bool ends_advance = beat->kind == ENS_BEAT_CLOCK && !projection->real->is_advancing;
     *seen = (ens_beat){.kind = is_jump || ends_advance ? beat->kind : ENS_BEAT_WRITES, .cause = -1};
-    if (!event || (sight != ENS_SEES_ALL && sight != ENS_SEES_PUBLIC)) return;
+    if (!event || !sight) return;
     seen->kind = beat->kind;
     seen->outcome = beat->outcome;
     seen->event = beat->event;

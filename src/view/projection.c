@@ -3,6 +3,7 @@
 
 #include "history/load.h"
 #include "rules/attachments.h"
+#include "view/views.h"
 
 #define ANY_COLUMN UINT16_MAX
 
@@ -33,6 +34,7 @@ void ens_destroy_projection(Projection *projection) {
     array_free(memory, &projection->real_slots);
     array_free(memory, &projection->real_orders);
     array_free(memory, &projection->shuffles);
+    array_free(memory, &projection->sightings);
     ens_table_free(memory, &projection->wide_reads);
     array_free(memory, &projection->sorted);
     array_free(memory, &projection->value);
@@ -108,14 +110,30 @@ void ens_note_jump(Projection *projection, uint64_t after, uint64_t last) {
         make_due(projection, slot, ASK | SHUFFLED | RENEWED);
 }
 
-/* Keeps the shuffles of the steps that a jump could still pass. */
-static void trim_shuffles(Pairs *shuffles, uint64_t earliest, uint64_t present) {
+/* Keeps the entries of the steps that a jump could still pass. */
+static void trim_log(Pairs *log, uint64_t earliest, uint64_t present) {
     uint32_t gone = 0;
-    while (shuffles->count && shuffles->items[shuffles->count - 1].key > present) shuffles->count--;
-    if (!shuffles->count || shuffles->items[shuffles->count / 2].key >= earliest) return;
-    while (gone < shuffles->count && shuffles->items[gone].key < earliest) gone++;
-    shuffles->count -= gone;
-    memmove(shuffles->items, shuffles->items + gone, shuffles->count * sizeof(Pair));
+    while (log->count && log->items[log->count - 1].key > present) log->count--;
+    if (!log->count || log->items[log->count / 2].key >= earliest) return;
+    while (gone < log->count && log->items[gone].key < earliest) gone++;
+    log->count -= gone;
+    memmove(log->items, log->items + gone, log->count * sizeof(Pair));
+}
+
+void ens_note_sighting(Projection *projection, Pair place, ens_sight sight) {
+    if (sight) push_pair(memory_of(projection), &projection->sightings, place.key, place.value * 4 + sight);
+}
+
+ens_sight ens_find_sighting(const Projection *projection, Pair place) {
+    const Pair *log = projection->sightings.items;
+    for (uint32_t low = 0, high = projection->sightings.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        Pair at = {log[middle].key, log[middle].value / 4};
+        if (at.key == place.key && at.value == place.value) return (ens_sight)(log[middle].value % 4);
+        bool is_before = at.key == place.key ? at.value < place.value : at.key < place.key;
+        *(is_before ? &low : &high) = middle + is_before;
+    }
+    return ENS_SEES_NOTHING;
 }
 
 /* A cancel takes back the present step; or with no history, the action that was logged as the next. */
@@ -123,7 +141,9 @@ void ens_note_action(Projection *projection, bool is_cancel) {
     const Timeline *timeline = &projection->real->history->timeline;
     uint64_t present = timeline->steps.items[timeline->present].mark;
     if (is_cancel) ens_note_jump(projection, present - 1, present == timeline->marks ? UINT64_MAX : present);
-    trim_shuffles(&projection->shuffles, timeline->steps.items[timeline->earliest].mark, present);
+    uint64_t earliest = timeline->steps.items[timeline->earliest].mark;
+    trim_log(&projection->shuffles, earliest, present);
+    if (!projection->real->views->holds) trim_log(&projection->sightings, earliest + 1, present);
     for (uint32_t i = 0; is_cancel && i < projection->due.count; i++) {
         if (seen_at(projection, projection->due.items[i])->flags & SHUFFLED)
             log_shuffled(projection, projection->due.items[i]);
@@ -265,6 +285,16 @@ static void bring_in_roots(Projection *projection) {
     for (uint32_t i = 0; i < roots->count; i++) bring_in(projection, (uint32_t)roots->items[i].value);
 }
 
+/* One that has moved towards the end is put back when its turn comes, or all that it passed would move instead. */
+static void set_aside_if_moved(Projection *projection, RingHead *placed, ens_entity child) {
+    Store *store = &projection->world->store;
+    RingHead next = *placed;
+    step_ring(store, CHILDREN, &next);
+    if (next.first != slot_of(child.id)) return;
+    ens_set_parent(projection->world, entity_at(store, placed->first), ENS_NONE, ENS_NONE);
+    *placed = next;
+}
+
 /* A child that it brings in joins the list of parents. */
 static void place_children(Projection *projection, uint32_t parent) {
     Store *real = &projection->real->store, *store = &projection->world->store;
@@ -278,6 +308,7 @@ static void place_children(Projection *projection, uint32_t parent) {
             push_pair(memory_of(projection), &projection->sorted, 0, at.first);
         }
         ens_entity child = seen_at(projection, at.first)->handle;
+        if (placed.count > 1 && placed.first != slot_of(child.id)) set_aside_if_moved(projection, &placed, child);
         if (placed.count && placed.first == slot_of(child.id)) {
             step_ring(store, CHILDREN, &placed);
         } else {

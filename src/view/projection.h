@@ -48,6 +48,12 @@ typedef struct Projection {
     Pairs shuffles;
     uint64_t known_after;
 
+    /* Each event that was seen in a step that a jump could still pass, or in this hold: the step's mark, with its
+     * position there times four, plus the sight. */
+    Pairs sightings;
+    ens_sight event_sight; /* of the beat that was last masked */
+    ens_sight held_sight;  /* that the beat at hand had when it happened, if it was held; else nothing */
+
     /* What the predicate has read besides the entity that it was asked about. A change there makes it ask about all. */
     Table wide_reads;
     uint32_t asking;
@@ -96,6 +102,13 @@ static inline Seen *find_seen(const Projection *projection, uint64_t id) {
 
 /* A hash of what is seen of an entity's components, but for the handles in them. */
 uint64_t ens_hash_appearance(Projection *projection, uint32_t slot);
+
+/* While the views are held the projection is behind, so this asks the predicates afresh. */
+ens_sight ens_ask_about_event(Projection *projection, const ens_beat *beat, bool has_happened);
+
+void ens_note_sighting(Projection *projection, Pair place, ens_sight sight);
+ens_sight ens_find_sighting(const Projection *projection, Pair place);
+uint64_t ens_hash_public_event(const Projection *projection, const ens_beat *beat);
 
 void ens_copy_components(Projection *projection, uint32_t slot);
 void ens_copy_choices(Projection *projection);

@@ -124,7 +124,9 @@ static void dequeue(ens_stage *stage, Cue *cue) {
     *(cue->previous ? &cue->previous->next : &stage->waiting.first) = cue->next;
     *(cue->next ? &cue->next->previous : &stage->waiting.last) = cue->previous;
     if (cue->viewer.id) stage->info.viewer = cue->viewer;
-    stage->passed = NULL;
+
+    /* Only later cues can have waited for this one. */
+    if (stage->passed && stage->passed->shown.id >= cue->shown.id) stage->passed = cue->previous;
     stage->info.waiting--;
     stage->info.bytes -= cue->size;
 }

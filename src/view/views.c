@@ -40,8 +40,13 @@ static void committed(ens_world *world, Place first, Place end) {
     Views *views = world->views;
     note_swaps(views, first, end);
     views->was_rewound |= world->history->feigns_jump;
-    if (views->holds) ens_hold_beats(views, world->beats.items, world->beats.count, world->clock->tick, 0);
+    const Timeline *timeline = &world->history->timeline;
+    if (timeline->is_kept || views->first_place.key != timeline->marks)
+        views->first_place = (Pair){timeline->marks + timeline->is_kept, 0};
+    if (views->holds)
+        ens_hold_beats(views, world->beats.items, world->beats.count, world->clock->tick, views->first_place, false);
     for (uint32_t i = 0; i < views->feeds.count; i++) ens_feed_action(views->feeds.items[i]);
+    views->first_place.value += world->beats.count;
 }
 
 static void hold_steps(Views *views, uint32_t from, uint32_t to) {
@@ -49,7 +54,7 @@ static void hold_steps(Views *views, uint32_t from, uint32_t to) {
     for (uint32_t step = MIN(from, to) + 1; step <= MAX(from, to); step++) {
         const Trace *trace = steps[step].trace;
         if (trace)
-            ens_hold_beats(views, trace->beats, trace->beat_count, trace->tick, to < from ? steps[step].mark : 0);
+            ens_hold_beats(views, trace->beats, trace->beat_count, trace->tick, (Pair){steps[step].mark, 0}, to < from);
     }
 }
 
@@ -152,7 +157,7 @@ void ens_free_views(ens_world *world) {
     world->follower = NULL;
     world->store.reporter.hub = NULL;
     if (hub->holders > 1) ens_settle_hub(hub);
-    ens_destroy_hub(hub);
+    ens_drop_hub(hub);
 }
 
 bool ens_join_hub(ens_world *world, ens_hub *hub) {

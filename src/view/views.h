@@ -10,7 +10,8 @@ typedef struct HeldEvent {
     ens_beat beat;
     int64_t tick;
     uint64_t identity;
-    uint64_t undone; /* the mark of its step, if it was undone; else 0 */
+    Pair place; /* the mark of its step, and its position there */
+    bool undone;
 } HeldEvent;
 
 struct Views {
@@ -36,6 +37,7 @@ struct Views {
     uint32_t holds;
     Array(HeldEvent) held;
     Arena held_payloads;
+    Pair first_place; /* of the beats that are being committed. With no history, a hold's actions count as one step. */
 
     Array(ens_feed *) feeds;
     bool is_stage;
@@ -47,6 +49,7 @@ static inline bool has_open_writes(const ens_world *world) {
 }
 
 bool ens_join_hub(ens_world *world, ens_hub *hub);
+void ens_drop_hub(ens_hub *hub);
 void ens_free_views(ens_world *world);
 
 /* The world's, made if need be; or NULL. */
@@ -121,7 +124,7 @@ void ens_free_postings(ens_hub *hub, Postings *postings);
 
 /* Held views. */
 
-void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, uint64_t undone);
+void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t tick, Pair first, bool undone);
 void ens_clear_held(Views *views);
 
 /* Tells listeners of rewinds, loads and revoked handles. Call it between enter_views and leave_views. */
@@ -136,6 +139,10 @@ void ens_feed_load(ens_feed *feed);
 
 /* A cue with the changes that have yet to be sent. */
 void ens_feed_beat(ens_feed *feed, const ens_beat *beat, int64_t tick);
+
+/* What tells a held event from others, as far as the viewer saw it when it happened; 0 if it did not. */
+uint64_t ens_seen_identity(const ens_feed *feed, const HeldEvent *held);
+void ens_feed_held(ens_feed *feed, const HeldEvent *held, const ens_beat *beat);
 
 /* Between actions: makes up for a failure, and keeps a stage within its limit. */
 void ens_rest_feed(ens_feed *feed);
