@@ -59,8 +59,8 @@ static ens_status post(const ens_view *view, ens_type event, const void *payload
 /* Answers 1 with 10 and 11, and 10 with 100. */
 static void answer(const ens_view *view, Sender *send) {
     int32_t heard = ens_heard(view, Pay)->gold;
-    if (heard == 1 || heard == 10) assert_ok(send(view, ENS_TYPE(Pay), &(Pay){heard * 10}));
-    if (heard == 1) assert_ok(send(view, ENS_TYPE(Pay), &(Pay){11}));
+    if (heard == 1 || heard == 10) send(view, ENS_TYPE(Pay), &(Pay){heard * 10});
+    if (heard == 1) send(view, ENS_TYPE(Pay), &(Pay){11});
 }
 
 static void answer_with_news(const ens_view *view) { answer(view, tell); }
@@ -255,12 +255,19 @@ static void a_replay_drops_posts_since_it_has_their_inputs_and_play_after_it_doe
     assert_story(game, "pay1 pay2 pay10 pay11 pay100");
 
     assert_ok(ens_start_replay(world, recording.bytes, recording.size, NULL));
-    ens_free_buffer(&recording);
     while (ens_replay_next(world)) continue;
     assert_ok(ens_read_replay(world).status);
     assert_story(game, "pay1 pay2 pay10 pay11 pay100");
     ens_emit(world, Pay, .gold = 10);
     assert_story(game, "pay10 pay100");
+
+    assert_ok(ens_start_replay(world, recording.bytes, recording.size, NULL));
+    ens_free_buffer(&recording);
+    assert_status(ens_post(world, Pay, .gold = 10), ENS_REFUSED);
+    assert_ok(ens_stop_replay(world));
+    assert_ok(ens_post(world, Pay, .gold = 10));
+    assert_story(game, "pay10 pay100");
+    assert_false(ens_replay_next(world));
 }
 
 static void tell_from_a_rule(ens_call *call) { ens_tell(call->world, Pay); }

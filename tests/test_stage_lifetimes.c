@@ -180,7 +180,7 @@ static void skip_all(Game *game) { assert_status(ens_skip(production_of(game)->s
 static void destroy_the_stage(Game *game) { ens_destroy_stage(production_of(game)->stage); }
 static void create_another(Game *game) { assert_null(ens_create_stage(game->world, NULL)); }
 
-static Meddling *const meddlings[] = {show_the_first, skip_all, destroy_the_stage, create_another};
+static Meddling *const meddlings[] = {show_the_first, skip_all, create_another, destroy_the_stage};
 enum { MEDDLINGS = sizeof meddlings / sizeof *meddlings };
 
 static void meddle_from_a_rule(ens_call *call) { meddlings[ens_event(call, Note)->number](game_of(call->world)); }
@@ -218,7 +218,7 @@ static void no_stage_changes_inside_a_transaction_or_preview(void **state) {
     ens_world *world = start(game);
     ens_stage *stage = open_stage(game);
     assert_ok(ens_emit(world, Go));
-    for (int i = 0; i < MEDDLINGS; i++) {
+    for (int i = 0; meddlings[i] != destroy_the_stage; i++) {
         ens_begin(world);
         meddlings[i](game);
         assert_error(game, ENS_ERROR_MISPLACED, "inside a transaction");

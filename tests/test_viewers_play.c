@@ -229,6 +229,80 @@ static void only_the_public_fields_of_another_players_answer_are_seen(void **sta
     }
 }
 
+/* Held views. */
+
+static const Strike *next_strike(const Viewing *viewing, uint64_t *after) {
+    for (const ens_cue *cue; (cue = ens_next_cue(viewing->stage, *after));) {
+        *after = cue->id;
+        if (ens_beat_event(&cue->beat, Strike)) return cue->beat.payload;
+    }
+    return NULL;
+}
+
+static void a_release_gives_no_more_of_an_event_than_was_seen_when_it_happened(void **state) {
+    VIEWING(state);
+    ens_entity card = deal(world, viewing->at.vault, 1);
+    ens_moment mark = ens_mark(world);
+    ens_emit(world, Strike, .target = card, .amount = 1);
+    catch_up(viewing);
+
+    ens_hold_views(world);
+    ens_rewind(world, mark);
+    ens_emit(world, Strike, .target = card, .amount = 2);
+    ens_set_parent(world, card, viewing->at.board, ENS_NONE);
+    ens_emit(world, Strike, .target = card, .amount = 3);
+    ens_release_views(world);
+    uint64_t after = 0;
+    assert_int_equal(next_strike(viewing, &after)->amount, 3);
+    assert_null(next_strike(viewing, &after));
+}
+
+static void a_rollback_that_differs_in_a_hidden_field_alone_tells_nothing(void **state) {
+    VIEWING(state);
+    ens_moment mark = ens_mark(world);
+    ens_emit(world, Strike, .target = viewing->at.bob, .amount = 1, .cry = ens_make_text(world, "left"));
+    catch_up(viewing);
+    ens_hold_views(world);
+    ens_rewind(world, mark);
+    ens_emit(world, Strike, .target = viewing->at.bob, .amount = 1, .cry = ens_make_text(world, "right"));
+    ens_release_views(world);
+    assert_int_equal(waiting(viewing), 0);
+}
+
+static void a_retraction_keeps_another_players_answer_secret(void **state) {
+    ens_reduce(book_of(state), Strike, pick_alone);
+    VIEWING(state);
+    ens_add(world, viewing->at.alice, Seer);
+    ens_emit(world, Strike, .target = viewing->at.bob);
+    ens_moment mark = ens_mark(world);
+    ens_answer(world, ens_choice_of(world, viewing->at.bob), 0);
+    catch_up(viewing);
+    ens_hold_views(world);
+    ens_rewind(world, mark);
+    ens_release_views(world);
+    assert_int_equal(only_cue(viewing)->beat.kind, ENS_BEAT_RETRACTION);
+    assert_int_equal(ens_beat_event(&only_cue(viewing)->beat, Pick)->number, 0);
+}
+
+static void destroy_the_world(const ens_view *view) { ens_destroy_world(view->user); }
+
+static void a_stage_that_overflows_in_another_hub_cannot_destroy_its_world(void **state) {
+    VIEWING(state);
+    ens_hub *hub = ens_create_hub(NULL);
+    ens_stage *stage =
+        ens_create_stage(world, &(ens_stage_desc){.viewer = viewing->at.bob, .hub = hub, .max_bytes = 1});
+    ens_destroy_hub(hub);
+    ens_listen_all(ens_stage_world(stage), destroy_the_world, .user = world);
+    for (int i = 0; i < 2; i++) ens_emit(world, Strike, .target = viewing->at.bob, .amount = 1);
+    assert_error(&viewing->game, ENS_ERROR_MISPLACED, "ens_destroy_world");
+
+    ens_destroy_hub(ens_hub_of(world));
+    assert_error(&viewing->game, ENS_ERROR_MISPLACED, "ens_destroy_hub");
+    ens_begin(world);
+    ens_destroy_stage(stage);
+    assert_ok(ens_commit(world));
+}
+
 /* Clones. */
 
 static void a_clone_can_answer_but_knows_nothing_of_what_waits(void **state) {
@@ -280,6 +354,10 @@ int main(void) {
         VIEWING_TEST(what_a_viewer_makes_up_translates_to_none),
         VIEWING_TEST(an_option_does_not_follow_its_card_through_a_shuffle),
         VIEWING_TEST(only_the_public_fields_of_another_players_answer_are_seen),
+        VIEWING_TEST(a_release_gives_no_more_of_an_event_than_was_seen_when_it_happened),
+        VIEWING_TEST(a_rollback_that_differs_in_a_hidden_field_alone_tells_nothing),
+        VIEWING_TEST(a_retraction_keeps_another_players_answer_secret),
+        VIEWING_TEST(a_stage_that_overflows_in_another_hub_cannot_destroy_its_world),
         VIEWING_TEST(a_clone_can_answer_but_knows_nothing_of_what_waits),
         VIEWING_TEST(a_clone_is_playable_and_has_none_of_the_real_dice),
     };

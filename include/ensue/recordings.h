@@ -33,6 +33,9 @@ ENS_API ens_status ens_start_replay_file(ens_world *world, const char *path, con
  *     while (ens_replay_next(world)) continue; */
 ENS_API bool ens_replay_next(ens_world *world);
 
+/* Gives up what is left of a replay, so that the game can be played on from here. With no replay it does nothing. */
+ENS_API ens_status ens_stop_replay(ens_world *world);
+
 typedef struct ens_replay_info {
     ens_status status;      /* ENS_OK, or the error that stopped it */
     uint64_t played, count; /* actions, undos and the like; one that failed is not counted as played */

@@ -3,7 +3,8 @@
  * Logic never waits. Each beat that commits becomes a cue. The UI reads the waiting cues, plays them for as long as it
  * likes, and shows each: only then do the stage's world, its listeners and its bindings move.
  *
- * What changes a stage or feed is for the host, outside any transaction or preview. */
+ * What changes a stage or feed is for the host, and all but destroying one is for outside any transaction or preview.
+ */
 #ifndef ENSUE_STAGES_H
 #define ENSUE_STAGES_H
 

@@ -133,7 +133,7 @@ ENS_API ens_status ens_tell_raw(const ens_world *world, ens_type event, const vo
 /* How a view sends an input: ens_post(view, Buy, .item = 2) goes to the view's own world, and a world or emitter will
  * also do. It runs once no view is running and no world of the hub has an action open, after those posted earlier, and
  * so at once if the host posts it. Its errors are logged. While the world replays a recording, which has the input
- * already, it is dropped. */
+ * already, it is dropped, as ENS_REFUSED. */
 #define ens_post(target, ...) ens_post_raw(ENS_POSTER_(target), ENS_PAYLOAD_(__VA_ARGS__))
 ENS_API ens_status ens_post_raw(ens_emitter *emitter, ens_type event, const void *payload);
 

@@ -230,8 +230,14 @@ bool ens_replay_next(ens_world *world) {
     bool played = ens_next_frame(&history->replay->frames, &frame) &&
                   !(history->replayed.status = play_frame(world, history->replay, &frame));
     history->replayed.played += played;
-    if (!played) ens_end_replay(world);
+    if (!played || history->replayed.played == history->replayed.count) ens_end_replay(world);
     return played;
+}
+
+ens_status ens_stop_replay(ens_world *world) {
+    ens_status status = ens_need_rest(world, __func__);
+    if (!status && world->history) ens_end_replay(world);
+    return status;
 }
 
 ens_replay_info ens_read_replay(const ens_world *world) {

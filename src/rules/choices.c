@@ -119,6 +119,7 @@ static ens_status find_option(ens_world *world, const char *call, ens_choice cho
     }
     input->player = slot_of(choice.player.id);
     Parcels first = first_option(&world->store, input->player);
+    ENS_ASSUME_(first.type != NULL);
     input->event = first.type;
     input->payload = first.value + input->option * parcel_size(first.type, true);
     return ENS_OK;

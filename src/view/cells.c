@@ -196,7 +196,7 @@ ens_status ens_cell_add_raw(ens_hub *hub, ens_cell cell, ens_cell_kind kind, con
     union {
         float single;
         double wide;
-    } sum, added;
+    } sum = {0}, added = {0};
     store_bits(&sum, item_size(kind), node_at(hub, number)->bits);
     memcpy(&added, amount, item_size(kind));
     if (kind == ENS_FIELD_FLOAT) sum.single += added.single;

@@ -292,7 +292,14 @@ void ens_rest_feed(ens_feed *feed) {
         if (feed->projection->world->clock->tick != tick && !feed->world->is_advancing)
             ens_feed_beat(feed, &(ens_beat){.kind = ENS_BEAT_CLOCK, .cause = -1}, tick);
     }
-    if (feed->stage) ens_limit_stage(feed->stage);
+    if (!feed->stage) return;
+
+    /* The stage may have another hub, whose views would not lock this world. */
+    Journal *journal = &feed->world->store.journal;
+    const char *lock = journal->lock;
+    journal->lock = "a view";
+    ens_limit_stage(feed->stage);
+    journal->lock = lock;
 }
 
 /* Its life. */
@@ -351,9 +358,10 @@ void ens_orphan_feed(ens_feed *feed) {
 
 bool ens_close_feed(ens_feed *feed) {
     ens_world *world = feed->world;
-    if (world && ens_need_rest(world, "ending a stage or feed")) return false;
+    if (world && !is_host(world))
+        return !ens_refuse_non_host(world, feed->stage ? "ens_destroy_stage" : "ens_destroy_feed");
     if (world) ens_orphan_feed(feed);
-    if (world && world->history) ens_update_following(world->views);
+    if (world && world->history && !world->savepoints.count) ens_update_following(world->views);
     ens_release(&(Memory){.allocator = feed->allocator}, feed, sizeof *feed);
     return true;
 }

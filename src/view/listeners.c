@@ -36,7 +36,7 @@ ens_token ens_listen_raw(ens_channel *channel, const ens_view_desc *desc) {
     ens_hub *hub = !desc || is_valid(world, desc, role) ? ens_hub_of(world) : NULL;
     uint32_t node = ens_add_view(hub, world, NODE_LISTENER, desc);
     Listener *listener = ens_add_block(hub, node, sizeof *listener + (role ? strlen(role) : 0) + 1);
-    if (!listener || !desc) return (ens_token){0};
+    if (!listener || !desc || !hub) return (ens_token){0};
     uint64_t entity = desc->audience.id | desc->entity.id;
     *listener = (Listener){entity ? entity & INT64_MAX : desc->type.key, desc->type.key, desc->retract, desc->refused};
     if (role) memcpy(listener->role, role, strlen(role) + 1);

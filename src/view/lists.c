@@ -147,7 +147,7 @@ static bool compare(const Memory *memory, List *list, uint32_t skipped, uint32_t
     size_t size = 3 * (size_t)old_count + 5 * (size_t)new_count + 1;
     bool reserved = array_reserve(memory, &room, size) && ens_table_reserve(memory, &positions, old_count) &&
                     array_reserve(memory, &list->changes, (size_t)old_count + new_count);
-    if (reserved) {
+    if (reserved && room.items) {
         uint32_t *old = memset(room.items, 0, size * sizeof *room.items), *fresh = old + 2 * (size_t)old_count;
         Comparison comparison = {fresh,
                                  old,

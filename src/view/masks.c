@@ -20,13 +20,13 @@ static bool is_seen(const Type *type, uint8_t sight) {
  * so may an event that was held. */
 static uint64_t mask_entity(const Mask *mask, uint64_t id) {
     Seen *seen = find_seen(mask->projection, id);
-    if (mask->owner && id) mask->owner->flags |= REFERS;
+    if (mask->owner && id)
+        ens_note_referrer(mask->projection, slot_of(id), (uint32_t)(mask->owner - seen_at(mask->projection, 0)));
     if (!seen || (mask->projection->held_sight && (seen->flags & ANONYMOUS))) return 0;
     if (!mask->owner)
         return (seen->flags & SHUFFLED) && seen->sight == ENS_SEES_PUBLIC ? 0
                : seen->handle.id                                          ? seen->handle.id
                                                                           : seen->former.id;
-    seen->flags |= REFERRED;
     return seen->flags & ANONYMOUS ? 0 : seen->handle.id;
 }
 
@@ -52,7 +52,8 @@ static uint64_t mask_value(const Mask *mask, const ens_field_desc *field, uint64
 /* The result is good until the next call; or NULL. */
 static const char *mask_fields(const Mask *mask, const Type *type, uint64_t fields, const char *real) {
     Words *room = &mask->projection->value;
-    if (!array_reserve(&mask->projection->world->store.memory, room, type->desc.size / 8 + 1)) return NULL;
+    if (!array_reserve(&mask->projection->world->store.memory, room, type->desc.size / 8 + 1) || !room->items)
+        return NULL;
     char *masked = (char *)room->items;
     copy_bytes(masked, type->defaults, type->desc.size);
     ens_copy_fields(type, fields, masked, real);

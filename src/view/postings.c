@@ -96,7 +96,8 @@ static ens_status add_posting(ens_world *world, const char *call, ens_type handl
     if (is_input && views->is_stage)
         return FAIL(world, ENS_ERROR_READ_ONLY, "ens_post of %s: a stage takes no inputs, so post it to the real world",
                     event->desc.name);
-    if (is_input && world->history && world->history->replay) return ENS_OK;
+    if (is_input && world->history && world->history->replay)
+        return FAIL(world, ENS_REFUSED, "the world is replaying a recording");
 
     ens_hub *hub = views->hub;
     Postings *postings = is_input ? &hub->inputs : &hub->news;

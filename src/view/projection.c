@@ -3,11 +3,6 @@
 
 #include "history/load.h"
 #include "rules/attachments.h"
-#include "view/views.h"
-
-#define ANY_COLUMN UINT16_MAX
-
-static const Memory *memory_of(const Projection *projection) { return &projection->world->store.memory; }
 
 Projection *ens_create_projection(ens_world *real, ens_entity viewer) {
     ens_world *world = ens_create_scratch_world(real);
@@ -36,129 +31,12 @@ void ens_destroy_projection(Projection *projection) {
     array_free(memory, &projection->shuffles);
     array_free(memory, &projection->sightings);
     ens_table_free(memory, &projection->wide_reads);
+    ens_table_free(memory, &projection->referrers);
     array_free(memory, &projection->sorted);
     array_free(memory, &projection->value);
     array_free(memory, &projection->items);
     ens_destroy_world(projection->world);
     ens_release(&projection->real->store.memory, projection, sizeof *projection);
-}
-
-/* Makes the array long enough for a position. New items are zero. */
-#define cover(projection, array, position)                                                                     \
-    ((position) < (array)->count ||                                                                            \
-     (array_reserve(memory_of(projection), array, (position) + 1 - (array)->count) &&                          \
-      (memset((array)->items + (array)->count, 0, ((position) + 1 - (array)->count) * sizeof *(array)->items), \
-       (array)->count = (position) + 1)))
-
-static bool push(const Projection *projection, Numbers *numbers, uint32_t number) {
-    uint32_t *last = array_push(memory_of(projection), numbers);
-    if (last) *last = number;
-    return last != NULL;
-}
-
-static void make_due(Projection *projection, uint32_t slot, uint8_t flags) {
-    if (!cover(projection, &projection->seen, slot)) return;
-    if ((seen_at(projection, slot)->flags & DUE) || push(projection, &projection->due, slot))
-        seen_at(projection, slot)->flags |= flags;
-}
-
-/* Noting changes. */
-
-static bool was_read(const Projection *projection, uint16_t column, uint32_t slot) {
-    return table_get(&projection->wide_reads, write_key(column, slot));
-}
-
-/* The slot may now have another entity, even under the same handle. */
-static void note_other_life(Projection *projection, uint32_t slot, uint8_t flags) {
-    make_due(projection, slot, flags);
-    if (slot < projection->seen.count) seen_at(projection, slot)->flags &= (uint8_t)~ANONYMOUS;
-}
-
-void ens_note_edit(Projection *projection, const Edit *edit, bool is_jump) {
-    const Column *column = edit->column;
-    uint16_t number = column->head.number;
-    projection->asks_all |= was_read(projection, number, edit->slot) || was_read(projection, number, NOWHERE);
-    if (column->type->space != ENTITIES) return;
-    projection->asks_all |= was_read(projection, ANY_COLUMN, edit->slot);
-    bool is_copied = !column->sealed || number == ENTITY_COLUMN || number == ATTACHED_COLUMN;
-    make_due(projection, edit->slot,
-             (uint8_t)(ASK | (is_copied ? COPY : 0) | (number == CHILDREN_COLUMN ? REORDER : 0)));
-    if (number == ENTITY_COLUMN) note_other_life(projection, edit->slot, is_jump ? RENEWED : ASK);
-    if (number == CHILD_COLUMN && edit->has) make_due(projection, slot_of(load_word(edit->after)), REORDER);
-}
-
-static void log_shuffled(Projection *projection, uint32_t slot) {
-    push_pair(memory_of(projection), &projection->shuffles, projection->real->history->timeline.marks + 1,
-              entity_at(&projection->real->store, slot).id);
-}
-
-void ens_note_shuffled(Projection *projection, uint32_t slot) {
-    make_due(projection, slot, ASK | SHUFFLED);
-    log_shuffled(projection, slot);
-}
-
-void ens_note_jump(Projection *projection, uint64_t after, uint64_t last) {
-    const Column *children = &projection->real->store.columns[CHILD_COLUMN];
-    const Pairs *shuffles = &projection->shuffles;
-    projection->has_jumped = true;
-    for (uint32_t i = shuffles->count; i > 0 && shuffles->items[i - 1].key > after; i--) {
-        ens_entity entity = {shuffles->items[i - 1].value};
-        if (shuffles->items[i - 1].key <= last && is_alive(&projection->real->store, entity))
-            make_due(projection, slot_of(entity.id), ASK | SHUFFLED | RENEWED);
-    }
-    for (uint32_t slot = 0; after < projection->known_after && (slot = next_present(children, slot)) != NOWHERE; slot++)
-        make_due(projection, slot, ASK | SHUFFLED | RENEWED);
-}
-
-/* Keeps the entries of the steps that a jump could still pass. */
-static void trim_log(Pairs *log, uint64_t earliest, uint64_t present) {
-    uint32_t gone = 0;
-    while (log->count && log->items[log->count - 1].key > present) log->count--;
-    if (!log->count || log->items[log->count / 2].key >= earliest) return;
-    while (gone < log->count && log->items[gone].key < earliest) gone++;
-    log->count -= gone;
-    memmove(log->items, log->items + gone, log->count * sizeof(Pair));
-}
-
-void ens_note_sighting(Projection *projection, Pair place, ens_sight sight) {
-    if (sight) push_pair(memory_of(projection), &projection->sightings, place.key, place.value * 4 + sight);
-}
-
-ens_sight ens_find_sighting(const Projection *projection, Pair place) {
-    const Pair *log = projection->sightings.items;
-    for (uint32_t low = 0, high = projection->sightings.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        Pair at = {log[middle].key, log[middle].value / 4};
-        if (at.key == place.key && at.value == place.value) return (ens_sight)(log[middle].value % 4);
-        bool is_before = at.key == place.key ? at.value < place.value : at.key < place.key;
-        *(is_before ? &low : &high) = middle + is_before;
-    }
-    return ENS_SEES_NOTHING;
-}
-
-/* A cancel takes back the present step; or with no history, the action that was logged as the next. */
-void ens_note_action(Projection *projection, bool is_cancel) {
-    const Timeline *timeline = &projection->real->history->timeline;
-    uint64_t present = timeline->steps.items[timeline->present].mark;
-    if (is_cancel) ens_note_jump(projection, present - 1, present == timeline->marks ? UINT64_MAX : present);
-    uint64_t earliest = timeline->steps.items[timeline->earliest].mark;
-    trim_log(&projection->shuffles, earliest, present);
-    if (!projection->real->views->holds) trim_log(&projection->sightings, earliest + 1, present);
-    for (uint32_t i = 0; is_cancel && i < projection->due.count; i++) {
-        if (seen_at(projection, projection->due.items[i])->flags & SHUFFLED)
-            log_shuffled(projection, projection->due.items[i]);
-    }
-}
-
-void ens_note_all(Projection *projection) {
-    Store *real = &projection->real->store;
-    for (uint32_t slot = 0; slot < MAX(real->spaces[ENTITIES].limit, projection->seen.count); slot++) {
-        bool matters = is_present(&real->columns[ENTITY_COLUMN], slot) ||
-                       (slot < projection->seen.count && seen_at(projection, slot)->generation);
-        if (matters) note_other_life(projection, slot, ASK | COPY | REORDER | RENEWED);
-    }
-    projection->known_after = projection->real->history->timeline.marks;
-    projection->shuffles.count = 0;
 }
 
 /* Asking the predicate. */
@@ -207,8 +85,7 @@ static void set_sight(Projection *projection, uint32_t slot, uint32_t generation
     bool is_back = (seen->flags & RENEWED) || (projection->has_jumped && seen->sight == ENS_SEES_NOTHING);
     if (slot && seen->handle.id && (is_new || is_lost || sight == ENS_SEES_NOTHING)) take_out(projection, slot);
     if (is_new)
-        *seen = (Seen){
-            .handle = slot ? ENS_NONE : ENS_WORLD, .generation = generation, .flags = seen->flags & (DUE | REFERRED)};
+        *seen = (Seen){.handle = slot ? ENS_NONE : ENS_WORLD, .generation = generation, .flags = seen->flags & DUE};
     if (!is_new && seen->sight != sight && push(projection, &projection->departed, slot))
         seen->former_sight = seen->sight;
     if (seen->former.id && seen->sight == sight) push(projection, &projection->departed, slot);
@@ -216,7 +93,7 @@ static void set_sight(Projection *projection, uint32_t slot, uint32_t generation
     if ((seen->flags & SHUFFLED) || (is_back && real_parent(projection, slot) != NOWHERE)) seen->flags |= ANONYMOUS;
     if (sight == ENS_SEES_ALL) seen->flags &= (uint8_t)~ANONYMOUS;
     if (!is_new && !is_lost && sight == before.sight && !((seen->flags ^ before.flags) & ANONYMOUS)) return;
-    projection->copies_references |= (seen->flags & REFERRED) || (is_new && projection->has_jumped);
+    ens_make_referrers_due(projection, slot);
     make_ties_due(projection, slot);
 }
 
@@ -242,15 +119,14 @@ static void ask_all_due(Projection *projection) {
 
     Diversion diversion;
     ens_divert_reads(real, &diversion);
+    real->reporter.rule = "of_entity of ens_define_sight";
     real->reads = (Reads){note_reading, projection, true};
     for (uint32_t i = 0; i < projection->due.count && !failure_of(projection->world); i++) {
         if (seen_at(projection, projection->due.items[i])->flags & ASK) ask(projection, projection->due.items[i]);
     }
     ens_restore_reads(real, &diversion);
-    for (uint32_t slot = 0; projection->copies_references && slot < projection->seen.count; slot++) {
-        if (seen_at(projection, slot)->flags & REFERS) make_due(projection, slot, COPY);
-    }
-    projection->copies_references = false;
+    real->reporter.rule = NULL;
+    ens_renew_referrers(projection);
 }
 
 /* Families. */

@@ -13,9 +13,8 @@ enum {
     REORDER = 4,    /* so may its children */
     SHUFFLED = 8,   /* in this beat */
     ANONYMOUS = 16, /* it has been shuffled since it was last fully seen, so no field may lead to it */
-    REFERRED = 32,  /* some field that is seen names it */
-    REFERS = 64,
-    RENEWED = 128, /* by a jump or load: to keep its handle would say which entity it was before */
+    REFERS = 32,    /* a field of its own that is seen names an entity */
+    RENEWED = 64,   /* by a jump or load: to keep its handle would say which entity it was before */
     DUE = ASK | COPY | REORDER | SHUFFLED | RENEWED
 };
 
@@ -57,7 +56,12 @@ typedef struct Projection {
     /* What the predicate has read besides the entity that it was asked about. A change there makes it ask about all. */
     Table wide_reads;
     uint32_t asking;
-    bool asks_all, copies_references, has_jumped;
+    bool asks_all, has_jumped;
+
+    /* For each real slot, a chain of those whose fields have named it. A key is the first above a link of that chain,
+     * or above NOWHERE for its start. The value is the next link, plus 2. Past the limit, all are worked out afresh. */
+    Table referrers;
+    uint32_t referrer_limit;
 
     Pairs sorted;
     Words value, items;
@@ -91,7 +95,35 @@ ens_choice ens_unproject_choice(const Projection *projection, ens_choice seen);
 
 /* For the projection's own files. */
 
+#define ANY_COLUMN UINT16_MAX
+
+static inline const Memory *memory_of(const Projection *projection) { return &projection->world->store.memory; }
 static inline Seen *seen_at(const Projection *projection, uint32_t slot) { return &projection->seen.items[slot]; }
+
+/* Makes the array long enough for a position. New items are zero. */
+#define cover(projection, array, position)                                                                     \
+    ((position) < (array)->count ||                                                                            \
+     (array_reserve(memory_of(projection), array, (position) + 1 - (array)->count) &&                          \
+      (memset((array)->items + (array)->count, 0, ((position) + 1 - (array)->count) * sizeof *(array)->items), \
+       (array)->count = (position) + 1)))
+
+static inline bool push(const Projection *projection, Numbers *numbers, uint32_t number) {
+    uint32_t *last = array_push(memory_of(projection), numbers);
+    if (last) *last = number;
+    return last != NULL;
+}
+
+static inline void make_due(Projection *projection, uint32_t slot, uint8_t flags) {
+    if (!cover(projection, &projection->seen, slot)) return;
+    if ((seen_at(projection, slot)->flags & DUE) || push(projection, &projection->due, slot))
+        seen_at(projection, slot)->flags |= flags;
+}
+
+void ens_note_referrer(Projection *projection, uint32_t named, uint32_t referrer);
+void ens_make_referrers_due(Projection *projection, uint32_t named);
+
+/* Chains keep those that no longer name their entity, so this starts them afresh once they have doubled. */
+void ens_renew_referrers(Projection *projection);
 
 /* What is known of the entity, or NULL. */
 static inline Seen *find_seen(const Projection *projection, uint64_t id) {

@@ -148,7 +148,7 @@ static void take_frames(Intake *intake, Reader in, uint64_t *checksum) {
         } else {
             ens_malformed(&in, "a frame is of no known kind, or comes before any state");
         }
-        if (!has_failed_intake(intake)) intake->cues.last->viewer = viewer;
+        if (intake->cues.last && !has_failed_intake(intake)) intake->cues.last->viewer = viewer;
     }
 }
 

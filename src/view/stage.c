@@ -284,17 +284,21 @@ ens_status ens_show(ens_stage *stage, uint64_t id) {
 }
 
 /* The stage's views are held meanwhile, so that no input that they post can add to the queue. */
-ens_status ens_skip(ens_stage *stage) {
-    static const ens_beat skip = {.kind = ENS_BEAT_SKIP, .cause = -1, .first_effect = -1, .next_sibling = -1};
-    ens_status status = need_rest(stage, __func__);
-    if (status || !stage->waiting.first) return status;
+static ens_status skip(ens_stage *stage) {
+    static const ens_beat beat = {.kind = ENS_BEAT_SKIP, .cause = -1, .first_effect = -1, .next_sibling = -1};
+    ens_status status = ENS_OK;
     Cue *state = stage->waiting.last;
     while (state && !state->state) state = state->previous;
     stage->world->views->holds++;
     if (state) status = apply_state(stage, state);
     stage->world->views->holds--;
     if (status) return rest_views(stage->world), status;
-    return apply(stage, stage->waiting.first, stage->waiting.last, &skip);
+    return apply(stage, stage->waiting.first, stage->waiting.last, &beat);
+}
+
+ens_status ens_skip(ens_stage *stage) {
+    ens_status status = need_rest(stage, __func__);
+    return status || !stage->waiting.first ? status : skip(stage);
 }
 
 /* One cue that is over the limit by itself can stay. */
@@ -303,5 +307,5 @@ void ens_limit_stage(ens_stage *stage) {
         stage->world->savepoints.count)
         return;
     stage->info.overflows++;
-    ens_skip(stage);
+    skip(stage);
 }
