@@ -354,5 +354,8 @@ bool ens_check_records(ens_world *world, uint32_t from) {
             check_builtin(&audit, column, record.slot,
                           record.kind == WAS_VALUE ? record_image(&record, column->values.size) : NULL);
     }
-    return !failure_of(world) && check_world(&audit);
+    return !failure_of(world) && check_world(&audit) && !journal_gather(store) &&
+           ens_catch_up(store, &store->columns[TIMER_COLUMN]) &&
+           require(&audit, first_due_tick(&world->schedule) >= world->clock->tick,
+                   "the clock, which has passed a timer,", 0);
 }

@@ -3,7 +3,6 @@
 #include "history/frames.h"
 #include "history/soundness.h"
 #include "rules/choices.h"
-#include "rules/schedule.h"
 #include "view/stage.h"
 
 typedef struct Receiver {
@@ -112,11 +111,7 @@ static void take_cue(Intake *intake, Reader in) {
     free_decoder(&decoder);
     if (failure_of(ahead) || !ens_check_records(ahead, from)) return;
     get_tickets(tickets, store);
-    if (journal_gather(store) || !ens_catch_up(store, &store->columns[TIMER_COLUMN])) return;
-    if (first_due_tick(&ahead->schedule) < ahead->clock->tick) {
-        ens_malformed(&decoder.in, "a timer is overdue");
-        return;
-    }
+    if (journal_gather(store)) return;
     ens_add_journal_deltas(&intake->deltas, from);
     ens_seal_deltas(&intake->deltas);
     if (!failure_of(ahead))
