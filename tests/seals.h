@@ -58,9 +58,9 @@ static inline size_t skip_number(const unsigned char *bytes, size_t size, size_t
     return at;
 }
 
-/* In a feed's state, the save comes after the tickets. */
+/* In a feed's state, the save comes after the viewer and the tickets. */
 static inline void seal_feed_state(unsigned char *body, size_t size) {
-    size_t at = 1;
+    size_t at = skip_number(body, size, 1);
     while (at < size && body[at]) at = skip_number(body, size, skip_number(body, size, at));
     if (at < size) seal_save(body + at + 1, size - at - 1);
 }

@@ -209,6 +209,8 @@ static void checks_watchers_and_pure_rules_answer_for_what_they_write(void **sta
     ens_emit(world, Damage, .target = a, .amount = 9);
     assert_why(game, a, Health, hp, "clamp Damage");
     assert_hp_went(world, a, -3, 0);
+    ens_set(world, a, Health, hp, 2);
+    ens_flush(world);
     ens_set(world, a, Health, hp, -8);
     assert_why(game, a, Health, hp, "clamp writes");
     ens_advance(world, 1);
