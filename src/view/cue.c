@@ -203,6 +203,7 @@ Cue *ens_make_state_cue(ens_stage *stage, ens_world *state) {
     Cue *cue = builder.cue;
     if (!cue) return NULL;
     cue->writes = keep(&builder, NULL, 0); /* so that loops need not add to NULL */
+    cue->shown.updates = keep(&builder, NULL, 0);
     cue->state = ens_create_scratch_world(stage->world);
     if (cue->state && !ens_copy_world(cue->state, state))
         FAIL(stage->world, ENS_ERROR_MEMORY, "%s", ens_last_error(cue->state)->message);
