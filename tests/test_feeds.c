@@ -76,7 +76,8 @@ static void a_type_that_the_receiver_lacks_is_a_loss(void **state) {
     ens_define(book, Player, Zone, Round);
     ens_destroy_stage(link->stage);
     link->stage = ens_create_remote_stage(book, NULL);
-    ens_stage *lenient = ens_create_remote_stage(book, &(ens_stage_desc){.receiving = {count_loss, &losses}});
+    ens_stage *lenient =
+        ens_create_remote_stage(book, &(ens_stage_desc){.receiving = {.on_loss = count_loss, .user = &losses}});
     ens_destroy_rulebook(book);
     assert_refused(link, link->bytes.bytes, link->bytes.size, ENS_ERROR_LOSS, "Card");
     pass_on(&link->bytes, lenient);
