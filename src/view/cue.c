@@ -198,7 +198,7 @@ Cue *ens_make_cue(ens_stage *stage, const Deltas *deltas, const ens_beat *beat, 
 }
 
 Cue *ens_make_state_cue(ens_stage *stage, ens_world *state) {
-    Builder builder = {stage, &stage->world->store, NULL, NULL,
+    Builder builder = {stage, &stage->world->store, &state->store, NULL,
                        begin_cue(stage, (ens_beat){.kind = ENS_BEAT_LOAD}, state->clock->tick)};
     Cue *cue = builder.cue;
     if (!cue) return NULL;
