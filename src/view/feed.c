@@ -258,8 +258,7 @@ uint64_t ens_seen_identity(const ens_feed *feed, const HeldEvent *held) {
     if (!feed || !feed->viewer.id) return held->identity;
     ens_sight sight = feed->projection ? ens_find_sighting(feed->projection, held->place) : ENS_SEES_NOTHING;
     if (sight != ENS_SEES_PUBLIC) return sight ? held->identity : 0;
-    return scramble(scramble((uint64_t)held->tick) + held->beat.entity.id) +
-           ens_hash_public_event(feed->projection, &held->beat);
+    return event_identity(&held->beat, held->tick, ens_hash_public_event(feed->projection, &held->beat));
 }
 
 void ens_feed_held(ens_feed *feed, const HeldEvent *held, const ens_beat *beat) {

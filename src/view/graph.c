@@ -79,7 +79,7 @@ static NEVER_INLINE void restart_runs(ens_hub *hub) {
 static NEVER_INLINE void call_any(ens_hub *hub, uint32_t number) {
     if (node_at(hub, number)->flags & ENDED) return;
     ens_view view = ens_view_of(hub, number);
-    if ((node_at(hub, number)->flags & (EXPLICIT | ENDED)) == EXPLICIT) view.cell = ens_read_own_cell(hub, number);
+    if (node_at(hub, number)->flags & EXPLICIT) view.cell = ens_read_own_cell(hub, number);
     const Node *node = node_at(hub, number);
     if (node->flags & ENDED) return;
     if (node->kind == NODE_PROBE) {

@@ -15,8 +15,7 @@ void ens_hold_beats(Views *views, const ens_beat *beats, uint32_t count, int64_t
             event ? ens_arena_copy(memory, &views->held_payloads, beat->payload, event->desc.size) : NULL;
         HeldEvent *held = payload ? array_push(memory, &views->held) : NULL;
         if (!held) continue;
-        uint64_t identity =
-            scramble(scramble((uint64_t)tick) + beat->entity.id) + ens_value_content(store, event, payload);
+        uint64_t identity = event_identity(beat, tick, ens_value_content(store, event, payload));
         *held = (HeldEvent){{.kind = beat->kind,
                              .cause = -1,
                              .first_effect = -1,

@@ -142,10 +142,6 @@ typedef struct LeastSight {
     bool names_any, asks;
 } LeastSight;
 
-static ens_sight valid_sight(ens_sight sight) {
-    return sight == ENS_SEES_ALL || sight == ENS_SEES_PUBLIC ? sight : ENS_SEES_NOTHING;
-}
-
 static uint8_t sight_of_named(const LeastSight *least, uint64_t id) {
     const Projection *projection = least->projection;
     const ens_sight_desc *predicate = &projection->real->store.book->sight;

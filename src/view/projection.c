@@ -106,7 +106,7 @@ static void ask(Projection *projection, uint32_t slot) {
         is_there ? predicate->of_entity(projection->real, projection->viewer, entity_at(real, slot), predicate->user)
                  : ENS_SEES_NOTHING;
     set_sight(projection, slot, is_there ? real->head.slots[slot].generation : seen_at(projection, slot)->generation,
-              sight == ENS_SEES_ALL || sight == ENS_SEES_PUBLIC ? sight : ENS_SEES_NOTHING);
+              valid_sight(sight));
 }
 
 static void ask_all_due(Projection *projection) {

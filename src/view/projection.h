@@ -125,6 +125,11 @@ void ens_make_referrers_due(Projection *projection, uint32_t named);
 /* Chains keep those that no longer name their entity, so this starts them afresh once they have doubled. */
 void ens_renew_referrers(Projection *projection);
 
+/* A predicate's answer that is no ens_sight shows nothing. */
+static inline ens_sight valid_sight(ens_sight sight) {
+    return sight == ENS_SEES_ALL || sight == ENS_SEES_PUBLIC ? sight : ENS_SEES_NOTHING;
+}
+
 /* What is known of the entity, or NULL. */
 static inline Seen *find_seen(const Projection *projection, uint64_t id) {
     return slot_of(id) < projection->seen.count && id >> 32 && seen_at(projection, slot_of(id))->generation == id >> 32

@@ -116,7 +116,7 @@ static void deliver(ens_world *world, ens_action action) {
     leave_views(views->hub);
 }
 
-/* The bindings run while the destroyed can still be read. Posted inputs wait for the lock to go. */
+/* Listeners and list callbacks run while the destroyed can still be read. Posted inputs wait for the lock to go. */
 static void announce(ens_world *world) {
     deliver(world, world->views->listener_count ? ens_last_action(world) : (ens_action){0});
     world->views->cue = NULL;

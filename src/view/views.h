@@ -14,6 +14,11 @@ typedef struct HeldEvent {
     bool undone;
 } HeldEvent;
 
+/* `content` is a hash of as much of the payload as counts. */
+static inline uint64_t event_identity(const ens_beat *beat, int64_t tick, uint64_t content) {
+    return scramble(scramble((uint64_t)tick) + beat->entity.id) + content;
+}
+
 struct Views {
     ens_world *world;
     ens_hub *hub;
